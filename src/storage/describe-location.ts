@@ -1,0 +1,22 @@
+import { posix } from "node:path";
+import type { Location } from "../domain/settings.js";
+
+/** The location as a path or a URL that is safe to show: it holds no secret. */
+export function describeLocation(location: Location): string {
+  switch (location.kind) {
+    case "folder":
+      return location.path;
+    case "s3":
+      return url(`s3://${location.bucket}`, location.prefix);
+    case "azure":
+      return url(`abfss://${location.container}@${location.account}.dfs.core.windows.net`, location.prefix);
+    case "sftp": {
+      const host = location.host.includes(":") ? `[${location.host}]` : location.host;
+      return url(`sftp://${location.user}@${host}${location.port === 22 ? "" : `:${location.port}`}`, location.path);
+    }
+  }
+}
+
+function url(origin: string, path: string): string {
+  return origin + posix.join("/", path).replace(/\/$/, "");
+}

@@ -1,0 +1,55 @@
+import { link, lstat, mkdir, open, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { codeOf } from "../failures.js";
+import { temporaryName } from "../temporary-name.js";
+import { ignoreMissing } from "./errors.js";
+
+/** Another file system, one without hard links, or Linux protecting a file of another user's. */
+const cannotLink = ["EXDEV", "ENOTSUP", "ENOSYS", "EPERM"];
+
+/** Lends an unused name beside the target, and clears away whatever is left under it. */
+export async function withTemporary<T>(target: string, use: (temporary: string) => Promise<T>): Promise<T> {
+  await mkdir(dirname(target), { recursive: true });
+  const temporary = join(dirname(target), temporaryName());
+  try {
+    return await use(temporary);
+  } finally {
+    await rm(temporary, { force: true });
+  }
+}
+
+export async function writeToDisk(
+  path: string,
+  bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  mode?: number,
+): Promise<void> {
+  const handle = await open(path, "wx", mode);
+  try {
+    await writeFile(handle, bytes);
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+export async function hardLink(existing: string, name: string): Promise<"linked" | "taken" | "impossible"> {
+  try {
+    await link(existing, name);
+    return "linked";
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return "taken";
+    if (cannotLink.includes(codeOf(error) ?? "")) return "impossible";
+    throw error;
+  }
+}
+
+/** Gives a finished file its name, and says whether it could. Unlike a rename, a hard link never overwrites. */
+export async function place(temporary: string, target: string, overwrite: boolean): Promise<boolean> {
+  if (!overwrite) {
+    const outcome = await hardLink(temporary, target);
+    if (outcome !== "impossible") return outcome === "linked";
+    if (await lstat(target).catch(ignoreMissing)) return false;
+  }
+  await rename(temporary, target);
+  return true;
+}

@@ -1,0 +1,42 @@
+import type { StoredFile } from "../domain/stored-file.js";
+import type { ListOptions } from "./storage.js";
+
+/** A folder by the path that led to it, and by its path with every link followed. Both lie within the source. */
+export interface Folder {
+  path: string;
+  realPath: string;
+}
+
+export type Entry = { file: StoredFile } | { folder: Folder; linked: boolean };
+
+/**
+ * The files under a folder, for the kinds that have links. Each folder is entered once, under its own name where that
+ * can be reached, so that links neither loop, nor show a delivery twice, nor lead into a skipped folder.
+ */
+export async function* walk(
+  start: Folder,
+  entriesOf: (folder: Folder) => AsyncIterable<Entry>,
+  { recursive, skip }: ListOptions,
+): AsyncIterable<StoredFile> {
+  const entered = new Set<string>();
+  const plain = [start];
+  const linked: Folder[] = [];
+  for (let folder; (folder = plain.pop() ?? linked.pop());) {
+    if (entered.has(folder.realPath)) continue;
+    entered.add(folder.realPath);
+    for await (const entry of entriesOf(folder)) {
+      if ("file" in entry) yield entry.file;
+      else if (recursive && !skip?.(entry.folder.path) && !(entry.linked && isSkipped(entry.folder.realPath, skip))) {
+        (entry.linked ? linked : plain).push(entry.folder);
+      }
+    }
+  }
+}
+
+function isSkipped(directory: string, skip: ListOptions["skip"]): boolean {
+  return directory.split("/").some((_, index, parts) => skip?.(parts.slice(0, index + 1).join("/")));
+}
+
+export function childOf(directory: string, name: string): string {
+  return directory === "" ? name : `${directory}/${name}`;
+}
