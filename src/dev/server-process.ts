@@ -71,7 +71,7 @@ function markFile(folder: string): string {
 }
 
 /** No exit handler runs after kill -9, but the system still closes our end of the pipe on which this shell waits. */
-function stopWhenOrphaned(server: ChildProcess): void {
+export function stopWhenOrphaned(server: ChildProcess): void {
   const watchdog = spawn("/bin/sh", ["-c", `read _; kill -INT ${server.pid}`], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],

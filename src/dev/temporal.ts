@@ -35,9 +35,8 @@ const defaultSettings = {
   "history.timerProcessorMaxTimeShift": "20ms",
   // The limit of a Temporal that stores in Postgres, so that an ID that works here works there.
   "limit.maxIDLength": 255,
+  "frontend.enableServerVersionCheck": false,
 };
-
-const noCallsHome = { TEMPORAL_VERSION_CHECK_DISABLED: "1" };
 
 /** Starts Temporal's development server and its Web UI on loopback. */
 export async function startTemporal(options: TemporalOptions): Promise<TemporalServer> {
@@ -54,8 +53,9 @@ export async function startTemporal(options: TemporalOptions): Promise<TemporalS
     ...["server", "start-dev", "--disable-config-file", `--ip=${loopback}`, `--port=${port}`, `--ui-port=${uiPort}`],
     ...[`--db-filename=${join(folder, "temporal.db")}`, "--sqlite-pragma=journal_mode=WAL"],
     ...settings.map(([name, value]) => `--dynamic-config-value=${name}=${JSON.stringify(value)}`),
+    ...(await withoutNews(program)),
   ];
-  const env = { ...withoutServerSettings(process.env), ...noCallsHome };
+  const env = withoutServerSettings(process.env);
   const server = await startServerProcess({
     name: "Temporal",
     folder,
@@ -64,6 +64,12 @@ export async function startTemporal(options: TemporalOptions): Promise<TemporalS
     isReady: (_pid, log) => new RegExp(`UI: +http://\\S+:${uiPort}`).test(log),
   });
   return { address: `${loopback}:${port}`, uiUrl, port, uiPort, stop: () => server.stop() };
+}
+
+/** Newer Web UIs fetch a news feed unless told not to. Older servers refuse the flag. */
+async function withoutNews(program: string): Promise<string[]> {
+  const { stdout: help } = await runProgram(program, ["server", "start-dev", "--help"]);
+  return ["--ui-disable-news-fetch"].filter((flag) => help.includes(flag));
 }
 
 function findTemporal(): Promise<string> {
