@@ -1,0 +1,2 @@
+export { parseManifest, type ParsedManifest } from "./parse.js";
+export { writeManifest } from "./write.js";
