@@ -44,8 +44,8 @@ export class Cluster {
   }
 
   async createIfMissing(): Promise<void> {
-    this.checkProgramsRun();
-    if (existsSync(join(this.folder, "data"))) return;
+    const version = this.versionOfPrograms();
+    if (existsSync(join(this.folder, "data"))) return this.checkMadeBy(version);
 
     rmSync(this.folder, { recursive: true, force: true });
     mkdirSync(this.folder, { mode: 0o700 });
@@ -84,13 +84,24 @@ export class Cluster {
     );
     const [complaint] = await Promise.all([text(initdb.stderr!), once(initdb, "exit")]);
     if (initdb.exitCode !== 0) {
-      const finding = `Postgres could not create its files in ${this.folder}. It said:\n${complaint.trim()}\n`;
+      const finding = `Postgres could not create its files in ${this.folder}: "${complaint.trim()}".`;
       throw new LadingError("unreachable", finding, "Mend that and start again.");
     }
   }
 
-  private checkProgramsRun(): void {
-    if (spawnSync(join(this.binFolder, "postgres"), ["--version"], { ...this.account, cwd: "/" }).status === 0) return;
+  private checkMadeBy(version: number): void {
+    const madeBy = parseInt(readFileSync(join(this.folder, "data", "PG_VERSION"), "utf8"));
+    if (madeBy === version) return;
+    throw new LadingError(
+      "usage",
+      `The data in ${this.folder} is for Postgres ${madeBy}, but ${this.binFolder} holds Postgres ${version}.`,
+      `Put Postgres ${madeBy} first on PATH, or remove that data to begin again.`,
+    );
+  }
+
+  private versionOfPrograms(): number {
+    const answer = spawnSync(join(this.binFolder, "postgres"), ["--version"], { ...this.account, cwd: "/" });
+    if (answer.status === 0) return Number(/\d+/.exec(answer.stdout.toString())?.[0]);
     const user = this.account ? ` as user ${this.account.uid}, who stands in for root` : "";
     throw new LadingError(
       "usage",

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { accessSync, constants, existsSync, statSync } from "node:fs";
-import { mkdir, rm, symlink } from "node:fs/promises";
+import { chmod, mkdir, rm, symlink } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, delimiter, join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -37,7 +37,7 @@ export async function findProgram(program: Program): Promise<string> {
     await installAtomically(prefix, program.name, install);
   } catch (cause) {
     const reason = (cause as Error).message.trim();
-    throw new LadingError("usage", `${program.name} could not be installed: ${reason}\n`, nextStep, { cause });
+    throw new LadingError("usage", `${program.name} could not be installed: "${reason}".`, nextStep, { cause });
   }
   return join(prefix, "bin", program.name);
 }
@@ -70,10 +70,12 @@ function fromItsMakers({ download }: Program): Install | undefined {
  */
 async function installAtomically(prefix: string, name: string, install: Install): Promise<void> {
   const ownFolder = `${prefix}-${randomUUID().slice(0, 8)}`;
-  await mkdir(cacheFolder(), { recursive: true });
+  if (await mkdir(cacheFolder(), { recursive: true })) await chmod(cacheFolder(), 0o755);
   try {
     await install(ownFolder);
     accessSync(join(ownFolder, "bin", name), constants.X_OK);
+    // Whatever the umask, another user may have to run it.
+    await runProgram("/bin/chmod", ["-R", "a+rX", ownFolder]);
     await symlink(basename(ownFolder), prefix);
   } catch (error) {
     await rm(ownFolder, { recursive: true, force: true });

@@ -46,7 +46,7 @@ export async function startServerProcess(launch: ServerLaunch): Promise<ServerPr
       const lastLines = readLog().trim().split("\n").slice(-5).join("\n");
       throw new LadingError(
         "unreachable",
-        `${launch.name} did not start. It said:\n${lastLines}\n`,
+        `${launch.name} did not start. Its log ends with "${lastLines}".`,
         `Mend that and start again, or remove ${launch.folder} to begin without its data.`,
       );
     }

@@ -31,7 +31,7 @@ const defaultSettings = {
   "history.timerProcessorMaxPollRPS": 2000,
   "history.visibilityProcessorMaxPollRPS": 2000,
   "system.enableActivityEagerExecution": true,
-  // By default no timer or activity retry fires in less than a second.
+  // By default no timer fires in less than a second: five sleeps of 50 ms take 5 s, and with this 0.3 s.
   "history.timerProcessorMaxTimeShift": "20ms",
   // The limit of a Temporal that stores in Postgres, so that an ID that works here works there.
   "limit.maxIDLength": 255,

@@ -62,6 +62,13 @@ test("starts over a stale lock whose process ID now belongs to a stranger, and l
   expect(stranger.signalCode).toBeNull();
 });
 
+test("names both versions when the data is for another Postgres", async () => {
+  const folder = scratchFolder();
+  await (await start({ folder })).stop();
+  writeFileSync(join(folder, "cluster/data/PG_VERSION"), "11\n");
+  await expect(startPostgres({ folder })).rejects.toThrow(/is for Postgres 11, but .* holds Postgres \d\d\./);
+});
+
 test("passes on what Postgres said when it cannot start", async () => {
   await expect(startPostgres({ folder: scratchFolder(), settings: { no_such_setting: 1 } })).rejects.toThrow(
     /Postgres did not start[^]*no_such_setting/,

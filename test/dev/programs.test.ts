@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { findProgram } from "../../src/dev/programs.js";
@@ -51,6 +51,12 @@ test("two installs at once leave one copy, which later calls use", async () => {
   expect(readdirSync(cache)).toEqual(["tool-package", expect.stringMatching(/^tool-package-/)]);
   expect(readFileSync(join(onPath, "mamba.calls"), "utf8").match(/conda-forge .* tool-package\n/g)).toHaveLength(2);
   expect(process.stderr.write).toHaveBeenCalledWith(expect.stringContaining("tool is not installed"));
+});
+
+test("every user can run an install, whatever the umask", async () => {
+  writeConda(`cp "$0" "$prefix/bin/tool"; chmod -R go= "$prefix"`);
+  const path = await findProgram(tool);
+  expect([path, join(path, ".."), join(path, "../..")].map((part) => statSync(part).mode & 0o005)).toEqual([5, 5, 5]);
 });
 
 test("a failed install says why and leaves nothing", async () => {
