@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Settings } from "../domain/settings.js";
 import { feedDefinition, toFeed } from "./feed.js";
 import { pickupDefinition } from "./pickup.js";
-import { named, section, type KeyPath, type Report } from "./shapes.js";
+import { isMapping, named, section, type KeyPath, type Report } from "./shapes.js";
 import { sourceDefinition, toSource } from "./source.js";
 import { hintFor } from "./spelling.js";
 import { transferDefinition } from "./transfer.js";
@@ -25,24 +25,29 @@ export const settingsDefinition = section(shape, checkReferences);
 
 function checkReferences(values: Partial<Values>, report: Report): void {
   const refersTo = (kind: "source" | "feed", name: unknown, path: KeyPath): void => {
-    const known = Object.keys(values[`${kind}s`] ?? {});
+    const known = entriesOf<unknown>(values[`${kind}s`]).map(([name]) => name);
     if (typeof name === "string" && !known.includes(name)) {
       report(path, `There is no ${kind} named ${name}. ${hintFor(name, known)}`);
     }
   };
-  for (const [name, { feeds = [] }] of Object.entries(values.sources ?? {})) {
+  for (const [name, { feeds = [] }] of entriesOf(values.sources)) {
     for (const [index, feed] of feeds.entries()) refersTo("feed", feed, ["sources", name, "feeds", index]);
   }
-  for (const [name, { source, feed }] of Object.entries(values.pickups ?? {})) {
+  for (const [name, { source, feed }] of entriesOf(values.pickups)) {
     refersTo("source", source, ["pickups", name, "source"]);
     refersTo("feed", feed, ["pickups", name, "feed"]);
-    if (typeof source === "string" && values.sources?.[source]?.feeds?.includes(feed) === false) {
+    if (typeof source === "string" && new Map(entriesOf(values.sources)).get(source)?.feeds?.includes(feed) === false) {
       report(["pickups", name, "feed"], `Source ${source} may not deliver this feed. Add it to the source's feeds.`);
     }
   }
-  for (const [name, { source }] of Object.entries(values.transfers ?? {})) {
+  for (const [name, { source }] of entriesOf(values.transfers)) {
     refersTo("source", source, ["transfers", name, "source"]);
   }
+}
+
+/** A group that was refused reaches the cross-checks as it was written, in any shape. */
+function entriesOf<Entry>(group: Record<string, Entry> | undefined): [string, Entry][] {
+  return isMapping(group) ? Object.entries(group) : [];
 }
 
 export function toSettings({ sources, feeds, pickups, transfers, ...general }: Values, folder: string): Settings {

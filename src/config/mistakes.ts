@@ -7,6 +7,8 @@ export interface Mistake {
   path: KeyPath;
   message: string;
   line?: number;
+  /** The last key of the path may be part of a secret. */
+  hidesKey?: boolean;
 }
 
 /** @param written The settings before `${env.NAME}` was expanded, so that no variable's value is ever quoted. */
@@ -14,23 +16,19 @@ export function mistakeOf(issue: z.core.$ZodIssue, written: unknown): Mistake {
   const { path, message } = issue;
   if (issue.code === "unrecognized_keys") {
     const keyPath = [...path, ...issue.keys];
+    if (valueAt(written, keyPath) !== null) return { path: keyPath, message: `Unknown setting. ${message}` };
     // In {password: a,b} and {password:ab}, YAML makes a key with no value out of the secret.
-    return valueAt(written, keyPath) === null && !message.startsWith("Did you mean")
-      ? {
-          path,
-          message:
-            "A key here is unknown and has no value. Put a space after each colon, and quotes around a value that holds a comma.",
-        }
-      : { path: keyPath, message: `Unknown setting. ${message}` };
+    const advice = "A colon needs a space after it, and a value that holds a comma needs quotes.";
+    return { path: keyPath, hidesKey: true, message: `A key here is unknown and has no value. ${message} ${advice}` };
   }
-  const found = issue.code === "custom" && issue.params?.found !== undefined ? valueAt(written, path) : undefined;
+  const found = issue.code === "custom" && issue.params?.quotable ? valueAt(written, path) : undefined;
   return { path, message: found === undefined ? message : `${message} Found ${JSON.stringify(found)}.` };
 }
 
 /** One error for all of them, in the order of the file. A setting's first mistake explains its others. */
 export function settingsError(origin: string, mistakes: Mistake[]): LadingError {
   const lines = mistakes
-    .map(({ path, line, message }) => ({ key: path.map(String).join("."), line, message }))
+    .map(({ path, hidesKey, ...rest }) => ({ key: (hidesKey ? path.slice(0, -1) : path).join("."), ...rest }))
     .filter(({ key, line }, index, all) => all.findIndex((other) => other.key === key && other.line === line) === index)
     .sort((a, b) => (a.line ?? 0) - (b.line ?? 0))
     .map(({ key, line, message }) => [line ? `${origin}:${line}` : origin, key, message].filter(Boolean).join(": "));

@@ -34,7 +34,7 @@ export function scalar<T>({ expected, read, choices, secret }: ScalarRule<T>): z
       const value = isScalar ? read(String(input)) : undefined;
       if (value !== undefined) return value;
       const message = `${input === undefined ? "This setting is required. " : ""}Expected ${expected}.`;
-      context.addIssue({ code: "custom", message, params: { found: isScalar && !secret ? String(input) : undefined } });
+      context.addIssue({ code: "custom", message, params: { quotable: isScalar && !secret } });
       return z.NEVER;
     });
 }

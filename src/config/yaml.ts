@@ -10,7 +10,7 @@ import {
   type Document,
   type ErrorCode,
 } from "yaml";
-import { settingsError, type Mistake } from "./mistakes.js";
+import { settingsError } from "./mistakes.js";
 import type { KeyPath } from "./shapes.js";
 
 export interface SettingsDocument {
@@ -36,32 +36,24 @@ const syntaxAdvice: Partial<Record<ErrorCode, string>> = {
 const literalKeys = ["nullText", "delimiter", "fields", "purgeWhen", "password", "passphrase"];
 
 export function readYaml(text: string, file: string): SettingsDocument {
+  const lines = text.split(/\r\n?|\n/);
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: "error" });
-  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
-  const mistakes: Mistake[] = [];
-  const notYaml = (offset: number, advice = `Check the indentation. ${quoteIt}`): void => {
-    mistakes.push({ path: [], line: lineAt(offset), message: `This is not valid YAML. ${advice}` });
-  };
-
-  // A warning counts too: `password: !abc` is an unknown tag on an empty value.
-  for (const { code, pos } of [...document.errors, ...document.warnings]) notYaml(pos[0], syntaxAdvice[code]);
-  visit(document, {
-    Alias: (_, alias, ancestors) => {
-      const target = alias.resolve(document);
-      if (!target || ancestors.includes(target)) notYaml(alias.range?.[0] ?? 0, quoteIt);
-    },
-    Scalar: (role, scalar, ancestors) => {
-      const isLiteral = ancestors
-        .filter(isPair)
-        .slice(-2)
-        .some(({ key }) => isScalar(key) && literalKeys.includes(String(key.value)));
-      const isUnset = scalar.value === null && role !== "key" && (scalar.source === "" || !isLiteral);
-      if (!isUnset && typeof scalar.value !== "symbol") scalar.value = scalar.source;
-    },
+  const document = parseDocument(lines.join("\n"), {
+    lineCounter,
+    merge: true,
+    prettyErrors: false,
+    logLevel: "error",
   });
-  if (mistakes.length > 0) throw settingsError(file, mistakes);
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
 
+  const fault = firstFault(document);
+  if (fault) {
+    const line = lineAt(fault.offset);
+    const advice = lines[line - 1]?.includes("\u00A0") ? "Retype the no-break space in this line." : fault.advice;
+    throw settingsError(file, [{ path: [], line, message: `This is not valid YAML. ${advice}` }]);
+  }
+
+  keepAsTyped(document);
   return {
     written: toValues(document, file),
     lineOf: (path) => {
@@ -69,6 +61,34 @@ export function readYaml(text: string, file: string): SettingsDocument {
       return offset === undefined ? undefined : lineAt(offset);
     },
   };
+}
+
+/** Only the first, since those after it mostly follow from it. */
+function firstFault(document: Document): { offset: number; advice: string } | undefined {
+  // A warning counts too: `password: !abc` is an unknown tag on an empty value.
+  const faults = [...document.errors, ...document.warnings].map(({ code, pos }) => ({
+    offset: pos[0],
+    advice: syntaxAdvice[code] ?? `Check the indentation. ${quoteIt}`,
+  }));
+  visit(document, {
+    Alias: (_, alias, ancestors) => {
+      const target = alias.resolve(document);
+      if (!target || ancestors.includes(target)) faults.push({ offset: alias.range?.[0] ?? 0, advice: quoteIt });
+    },
+  });
+  return faults[0];
+}
+
+function keepAsTyped(document: Document): void {
+  visit(document, {
+    Scalar: (role, scalar, ancestors) => {
+      const keysAbove = ancestors.filter(isPair).map(({ key }) => String(key));
+      const isLiteral = role === "key" || keysAbove.slice(-2).some((key) => literalKeys.includes(key));
+      const isUnset = scalar.value === null && (scalar.source === "" || !isLiteral);
+      const isMergeKey = typeof scalar.value === "symbol";
+      if (!isUnset && !isMergeKey) scalar.value = scalar.source;
+    },
+  });
 }
 
 function toValues(document: Document, file: string): unknown {

@@ -8,17 +8,20 @@ export interface XmlElement {
   children: XmlElement[];
 }
 
-/** The parser's node has one key: `#text`, or an element's name. */
+/** The parser's node has one key: `#text`, `#cdata` or an element's name. */
 type ParsedNode = Record<string, ParsedNode[] | string>;
 
-// By default the parser makes the number 42 of 0042, and leaves character references as they are.
+// By default the parser makes the number 42 of 0042, and its own decoding drops some references without a word.
 const parser = new XMLParser({
   preserveOrder: true,
   parseTagValue: false,
   trimValues: false,
-  htmlEntities: true,
+  processEntities: false,
+  cdataPropName: "#cdata",
   ignorePiTags: true,
 });
+
+const entities = new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" }));
 
 /** A name without its namespace prefix, in lower case. */
 export function localName(tag: string): string {
@@ -42,8 +45,15 @@ function toElement(tag: string, nodes: ParsedNode[]): XmlElement {
   let text = "";
   const children: XmlElement[] = [];
   for (const [key, content] of nodes.flatMap((node) => Object.entries(node))) {
-    if (typeof content === "string") text += content;
+    if (typeof content === "string")
+      text += content.replace(/&([^;]*);/g, (_, reference: string) => characterOf(reference));
+    else if (key === "#cdata") text += content[0]?.["#text"] as string;
     else children.push(toElement(key, content));
   }
   return { name: localName(tag), text: text.trim(), children };
+}
+
+/** Reads `amp`, `#38` or `#x26`, and throws on anything else. */
+function characterOf(reference: string): string {
+  return entities.get(reference) ?? String.fromCodePoint(Number(/^#(.+)/.exec(reference)?.[1]?.replace("x", "0x")));
 }

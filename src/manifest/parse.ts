@@ -78,7 +78,7 @@ function parseDocument({ text, encoding, fits }: Decoded, name: string): XmlElem
     throw invalidManifest(`${name} is not well-formed XML at line ${formatCount(line)}: ${detail}`);
   }
   const document = parseElements(xml);
-  if (!document) throw invalidManifest(`${name} nests elements over 100 deep, or holds markup that cannot be read.`);
+  if (!document) throw invalidManifest(`${name} holds an unknown &entity;, broken markup or elements over 100 deep.`);
   return document;
 }
 
