@@ -12,7 +12,9 @@ export function describeLocation(location: Location): string {
       return url(`abfss://${location.container}@${location.account}.dfs.core.windows.net`, location.prefix);
     case "sftp": {
       const host = location.host.includes(":") ? `[${location.host}]` : location.host;
-      return url(`sftp://${location.user}@${host}${location.port === 22 ? "" : `:${location.port}`}`, location.path);
+      const port = location.port === 22 ? "" : `:${location.port}`;
+      const path = posix.isAbsolute(location.path) ? location.path : `~/${location.path}`;
+      return url(`sftp://${location.user}@${host}${port}`, path);
     }
   }
 }

@@ -38,3 +38,6 @@ export function ignoring(...codes: string[]): (error: unknown) => undefined {
     if (!codes.includes(codeOf(error) ?? "")) throw error;
   };
 }
+
+/** How long a server may keep silent, in ms, before that counts as an outage. */
+export const patience = 30_000;

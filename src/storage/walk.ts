@@ -1,3 +1,4 @@
+import { directoryOf } from "../domain/paths.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import type { ListOptions } from "./storage.js";
 
@@ -18,6 +19,8 @@ export async function* walk(
   entriesOf: (folder: Folder) => AsyncIterable<Entry>,
   { recursive, skip }: ListOptions,
 ): AsyncIterable<StoredFile> {
+  const isWanted = ({ path, realPath }: Folder): boolean =>
+    recursive && !skip?.(path) && !isSkipped(realPath, skip, start.realPath);
   const entered = new Set<string>();
   const plain = [start];
   const linked: Folder[] = [];
@@ -26,15 +29,15 @@ export async function* walk(
     entered.add(folder.realPath);
     for await (const entry of entriesOf(folder)) {
       if ("file" in entry) yield entry.file;
-      else if (recursive && !skip?.(entry.folder.path) && !(entry.linked && isSkipped(entry.folder.realPath, skip))) {
-        (entry.linked ? linked : plain).push(entry.folder);
-      }
+      else if (isWanted(entry.folder)) (entry.linked ? linked : plain).push(entry.folder);
     }
   }
 }
 
-function isSkipped(directory: string, skip: ListOptions["skip"]): boolean {
-  return directory.split("/").some((_, index, parts) => skip?.(parts.slice(0, index + 1).join("/")));
+/** Whether a directory is, or lies inside, a skipped folder below the one that is being listed. */
+export function isSkipped(directory: string, skip: ListOptions["skip"], listed: string): boolean {
+  if (!skip || directory === listed || directory === "") return false;
+  return skip(directory) || isSkipped(directoryOf(directory), skip, listed);
 }
 
 export function childOf(directory: string, name: string): string {

@@ -1,9 +1,10 @@
-import { lstat, readdir, realpath } from "node:fs/promises";
+import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { ignoring } from "../failures.js";
+import type { Root } from "../root.js";
 import { childOf, type Entry, type Folder } from "../walk.js";
 import { ignoreMissing } from "./errors.js";
-import { type Root, storedFile } from "./root.js";
+import { realPathOf, storedFile } from "./files.js";
 
 /** Enough to keep the thread pool busy, and few enough to let other work in between. */
 const namesAtOnce = 256;
@@ -23,7 +24,7 @@ async function inspect(root: Root, path: string, realPath: string, linked: boole
   const absolute = `${root.path}/${realPath}`;
   const stats = await lstat(absolute, { bigint: true }).catch(ignoreMissing);
   if (stats?.isSymbolicLink()) {
-    const target = await realpath(absolute).catch(ignoreMissing).catch(ignoring("EACCES"));
+    const target = await realPathOf(absolute).catch(ignoring("EACCES"));
     const targetPath = target && root.pathOf(target);
     return targetPath === undefined ? undefined : inspect(root, path, targetPath, true);
   }

@@ -3,14 +3,16 @@ import { join } from "node:path";
 import { hasCode } from "../../domain/errors.js";
 import type { ByteRange, StoredFile } from "../../domain/stored-file.js";
 import { codeOf, fileChanged } from "../failures.js";
+import { rangeWithin } from "../ranges.js";
+import type { Root } from "../root.js";
 import type { Disposal, ListOptions, Storage } from "../storage.js";
-import { haveSameBytes, obstacleTo, rangeWithin } from "../versions.js";
+import { haveSameBytes, obstacleTo } from "../versions.js";
 import { walk } from "../walk.js";
 import { entriesOf } from "./entries.js";
 import { ignoreMissing, translate } from "./errors.js";
+import { fileAt, findRoot, storedFile } from "./files.js";
 import { hardLink, place, withTemporary, writeToDisk } from "./place.js";
 import { readVersion } from "./read.js";
-import { Root, storedFile } from "./root.js";
 import { FolderWatch } from "./watch.js";
 
 export class FolderStorage implements Storage {
@@ -116,7 +118,7 @@ export class FolderStorage implements Storage {
 
   private async attempt<T>(path: string, operation: (root: Root) => Promise<T>): Promise<T> {
     try {
-      return await operation(await Root.find(this.folder));
+      return await operation(await findRoot(this.folder));
     } catch (error) {
       throw translate(error, join(this.folder, path));
     }
@@ -129,8 +131,4 @@ export class FolderStorage implements Storage {
       throw translate(error, join(this.folder, path));
     }
   }
-}
-
-async function fileAt(absolute: string, path: string): Promise<StoredFile | undefined> {
-  return storedFile(path, await stat(absolute, { bigint: true }).catch(ignoreMissing));
 }

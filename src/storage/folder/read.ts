@@ -3,7 +3,7 @@ import type { ByteRange, StoredFile } from "../../domain/stored-file.js";
 import { fileChanged } from "../failures.js";
 import { obstacleTo } from "../versions.js";
 import { ignoreMissing } from "./errors.js";
-import { storedFile } from "./root.js";
+import { storedFile } from "./files.js";
 
 const bufferSize = 1024 * 1024;
 
