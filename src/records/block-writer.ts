@@ -1,6 +1,6 @@
 import { positionOf, type Reject } from "../domain/position.js";
 import { CopyText } from "./copy-text.js";
-import type { Layout } from "./layout.js";
+import { isPurging, type Layout } from "./layout.js";
 import type { Block, Reading } from "./reader.js";
 import { jsonOf, textOf, ValueConverter, type Value } from "./values/index.js";
 import { isUnfit, type Converted } from "./values/rule.js";
@@ -59,7 +59,7 @@ export class BlockWriter {
 
   /** @param text Gives the record as it was sent, should it be a reject. */
   add(place: Place, layout: Layout, values: Value[], text: () => string): void {
-    const purges = layout.purgeWhen?.every((when) => when.values.includes(textOf(values[when.field]).trim())) ?? false;
+    const purges = isPurging(layout, (field) => values[field]);
     const fields = this.fieldsOf(layout);
     const present: number[] = [];
     const faults = this.faultsOfShape(layout, values, purges);

@@ -36,6 +36,16 @@ export class CopyText {
     this.bytes[this.length++] = tab;
   }
 
+  /** Writes bytes that are COPY text already. */
+  escapedField(source: Uint8Array, start: number, end: number): void {
+    this.reserve(end - start + 1);
+    const { bytes } = this;
+    let to = this.length;
+    for (let at = start; at < end; at++) bytes[to++] = source[at]!;
+    bytes[to] = tab;
+    this.length = to + 1;
+  }
+
   /** Writes a whole number from 0 up without making a string of it. */
   wholeNumber(value: number): void {
     this.reserve(18);

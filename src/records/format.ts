@@ -1,3 +1,4 @@
+import { LadingError } from "../domain/errors.js";
 import type { ByteRange } from "../domain/stored-file.js";
 import type { Block, DataFile, Reading } from "./reader.js";
 
@@ -44,6 +45,15 @@ export interface Format<Raw extends RawBlock = RawBlock, Planned extends Planned
 }
 
 export const maxRecordBytes = 16 * 1024 * 1024;
+
+/** @param which Completes "The record ...", as in "on line 7". */
+export function recordTooLarge(name: string, which: string): LadingError {
+  return new LadingError(
+    "limit-exceeded",
+    `The record ${which} of ${name} is larger than 16 MB.`,
+    "Ask the sender to check it, and in a text file to look for a quote that is never closed.",
+  );
+}
 
 /** Like `Buffer.concat`, but never in Node's shared pool, so the result can be handed to another thread. */
 export function joinBytes(parts: Uint8Array[]): Buffer {

@@ -1,6 +1,7 @@
 import { LadingError } from "../domain/errors.js";
 import type { Feed } from "../domain/feed.js";
 import type { Reading } from "./reader.js";
+import { textOf, type Value } from "./values/index.js";
 
 /** Where each field of a record goes. Fields and columns are indexes. */
 export interface Layout {
@@ -23,6 +24,13 @@ export function looseName(name: string): string {
 
 export function fieldNameOf(column: string, feed: Feed): string {
   return Object.hasOwn(feed.columns, column) ? feed.columns[column]! : column;
+}
+
+/** An absent field meets no condition. */
+export function isPurging({ purgeWhen }: Layout, valueOf: (field: number) => Value): boolean {
+  const meets = (value: Value, wanted: string[]): boolean =>
+    value !== undefined && wanted.includes(textOf(value).trim());
+  return purgeWhen?.every(({ field, values }) => meets(valueOf(field), values)) ?? false;
 }
 
 /** Matches the fields of file `name` to the table's columns. A lacking key is left to each record's own check. */

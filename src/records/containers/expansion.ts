@@ -1,5 +1,5 @@
 import { LadingError } from "../../domain/errors.js";
-const maxRecordBytes = 16 * 1024 * 1024;
+import { maxRecordBytes } from "../format.js";
 import type { DataFile } from "../reader.js";
 
 const anyRatioUpTo = 1024 ** 3;

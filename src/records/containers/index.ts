@@ -1,15 +1,9 @@
 import { LadingError } from "../../domain/errors.js";
+import type { Entry } from "../format.js";
 import type { DataFile, Reading } from "../reader.js";
 import { Expansion } from "./expansion.js";
 import { gunzip } from "./gzip.js";
 import { spool } from "./spool.js";
-
-/** A file found inside wrappers. Read its bytes to their end, where checksums fail, before asking for the next. */
-export interface Entry {
-  /** Without the suffixes of its wrappers. */
-  name: string;
-  bytes: AsyncIterable<Buffer>;
-}
 
 type Unwrapping = Pick<Reading, "decrypt" | "declared">;
 
@@ -28,7 +22,10 @@ export function isWrapped(name: string): boolean {
   return wrapperSuffix.test(name);
 }
 
-/** Takes off every wrapper that the file's name announces, and those that the names inside a zip announce. */
+/**
+ * Takes off every wrapper that the file's name announces, and those that the names inside a zip announce. Entries are
+ * named without those suffixes. Read each to its end, where checksums fail, before asking for the next.
+ */
 export async function* unwrap(file: DataFile, reading: Unwrapping): AsyncIterable<Entry> {
   const expansion = new Expansion(file, reading.declared);
   const bytes = { [Symbol.asyncIterator]: () => file.read()[Symbol.asyncIterator]() };
@@ -48,7 +45,7 @@ export function refuseUnsigned(file: DataFile, { decrypt }: Unwrapping): void {
   );
 }
 
-async function* innermost(layer: Layer, file: DataFile, reading: Unwrapping): AsyncIterable<Layer> {
+async function* innermost(layer: Layer, file: DataFile, reading: Unwrapping): AsyncIterable<Layer, void, void> {
   const wrapper = wrapperSuffix.exec(layer.name)?.groups;
   if (!wrapper) return yield layer;
   if (layer.depth === maxWrappers) {
@@ -72,7 +69,7 @@ async function* innermost(layer: Layer, file: DataFile, reading: Unwrapping): As
 }
 
 /** A zip is read from its end, so one inside another wrapper is spooled first. */
-async function* zipEntries(layer: Layer, file: DataFile, reading: Unwrapping): AsyncIterable<Entry> {
+async function* zipEntries(layer: Layer, file: DataFile, reading: Unwrapping): AsyncIterable<Entry, void> {
   const { unzip } = await import("./zip.js");
   if (layer.depth === 0) return yield* unzip(file);
   const archive = await spool(file.name, new Expansion(file, reading.declared).limit(layer.bytes));

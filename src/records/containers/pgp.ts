@@ -11,6 +11,9 @@ import { WatchedInput } from "./watched-input.js";
  */
 const config = { allowUnauthenticatedStream: true };
 
+/** Node's DecompressionStream, which the library uses, queues 16,384 slices of any size before it pushes back. */
+const sliceSize = 8192;
+
 export async function* decrypt(
   name: string,
   bytes: AsyncIterable<Buffer>,
@@ -29,15 +32,15 @@ export async function* decrypt(
   const input = new WatchedInput();
   const encrypted = input.watch(bytes);
   try {
-    const { data } = await openpgp.decrypt({
+    const { data } = (await openpgp.decrypt({
       message: await readMessage(encrypted),
       decryptionKeys,
       verificationKeys,
       expectSigned: verificationKeys !== undefined,
       format: "binary",
       config,
-    });
-    for await (const part of data as AsyncIterable<Uint8Array>) {
+    })) as { data: AsyncIterable<Uint8Array> };
+    for await (const part of data) {
       yield Buffer.from(part.buffer, part.byteOffset, part.length);
     }
   } catch (error) {
@@ -52,20 +55,19 @@ function isBinary(start: Buffer): boolean {
   return (start[0] ?? 0) >= 0x80;
 }
 
-async function readMessage(
-  parts: AsyncIterableIterator<Buffer>,
-): Promise<openpgp.Message<openpgp.MaybeStream<openpgp.Data>>> {
+async function readMessage(parts: AsyncIterableIterator<Buffer>): Promise<openpgp.Message<ReadableStream>> {
   const first = await parts.next();
   const start = first.done ? Buffer.alloc(0) : first.value;
 
-  async function* whole<Part>(convert: (part: Buffer) => Part): AsyncIterable<Part> {
-    yield convert(start);
-    for await (const part of parts) yield convert(part);
+  async function* slices<Slice>(convert: (slice: Buffer) => Slice): AsyncIterable<Slice> {
+    for (let next = first; !next.done; next = await parts.next()) {
+      for (let at = 0; at < next.value.length; at += sliceSize) yield convert(next.value.subarray(at, at + sliceSize));
+    }
   }
 
   return isBinary(start)
-    ? openpgp.readMessage({ binaryMessage: ReadableStream.from(whole((part) => new Uint8Array(part))), config })
-    : openpgp.readMessage({ armoredMessage: ReadableStream.from(whole((part) => part.toString("latin1"))), config });
+    ? openpgp.readMessage({ binaryMessage: ReadableStream.from(slices((slice) => new Uint8Array(slice))), config })
+    : openpgp.readMessage({ armoredMessage: ReadableStream.from(slices((slice) => slice.toString("latin1"))), config });
 }
 
 async function keysIn(path: string): Promise<openpgp.Key[]> {

@@ -2,16 +2,16 @@ import { Readable } from "node:stream";
 import { crc32, createInflateRaw } from "node:zlib";
 import yauzl from "yauzl";
 import { LadingError } from "../../domain/errors.js";
+import type { Entry } from "../format.js";
 import type { DataFile } from "../reader.js";
 import { refuseExtremeRatio } from "./expansion.js";
-import type { Entry } from "./index.js";
 import { inflate, inflateOptions } from "./inflate.js";
 import { WatchedInput } from "./watched-input.js";
 
 const notData = /\/$|(^|\/)(__MACOSX\/|\.DS_Store$)/;
 
 /** The data files of a zip, in the order of its directory. */
-export async function* unzip(file: DataFile): AsyncIterable<Entry> {
+export async function* unzip(file: DataFile): AsyncIterable<Entry, void> {
   const input = new WatchedInput();
   let expanded = 0;
   try {

@@ -37,6 +37,11 @@ export class ValueConverter {
     this.standardRule = ruleFor(type, standardSpelling(spelling));
   }
 
+  /** `Rule.isPlain` for the text of a typed value. */
+  isPlain(kind: TypedValue["kind"], bytes: Uint8Array, start: number, end: number): boolean {
+    return this.type.kind !== "json" && (kind === "string" ? this.rule : this.standardRule).isPlain(bytes, start, end);
+  }
+
   convert(value: UntypedText | TypedValue): Converted | null {
     if (typeof value === "string") {
       return value === "" && this.type.kind !== "text" ? null : convertText(this.rule, value);

@@ -1,0 +1,18 @@
+import { type ChunkOf, planByCutting, readSpan } from "../chunks.js";
+import type { Format, RawBlock } from "../format.js";
+import { convert } from "./convert.js";
+import { cutFrom, cutWhole, type JsonBlock, type Resumption } from "./cut.js";
+
+type JsonChunk = ChunkOf<RawBlock & Resumption>;
+
+/** JSON Lines, and a top-level array. */
+export const json: Format<JsonBlock, JsonChunk> = {
+  plan: (file, reading, bytes) =>
+    planByCutting(file, reading, async function* (blockSize) {
+      const blocks = cutWhole({ name: file.name, bytes }, reading.feed.encoding, 1, blockSize);
+      for await (const { places, ...block } of blocks) yield block;
+    }),
+  cutChunk: (file, { feed }, chunk) => cutFrom(chunk, readSpan(file, chunk), feed.blockSize),
+  cutStream: (entry, { feed }, firstRecord) => cutWhole(entry, feed.encoding, firstRecord, feed.blockSize),
+  convert,
+};
