@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { hasCode } from "../domain/errors.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import type { Storage } from "./storage.js";
 
@@ -6,6 +7,12 @@ import type { Storage } from "./storage.js";
 export function obstacleTo(file: StoredFile, current: StoredFile | undefined): "gone" | "changed" | undefined {
   if (!current) return "gone";
   return current.version === file.version ? undefined : "changed";
+}
+
+/** A rejection handler for a move whose file changes under it, as when a rival attempt finishes first. */
+export function falseIfChanged(error: unknown): false {
+  if (!hasCode(error, "file-changed")) throw error;
+  return false;
 }
 
 export async function haveSameBytes(storage: Storage, one: StoredFile, other: StoredFile): Promise<boolean> {

@@ -10,6 +10,9 @@ export interface Folder {
 
 export type Entry = { file: StoredFile } | { folder: Folder; linked: boolean };
 
+/** A source that is a whole volume has this folder, which only root may read. */
+const lostAndFound = "lost+found";
+
 /**
  * The files under a folder, for the kinds that have links. Each folder is entered once, under its own name where that
  * can be reached, so that links neither loop, nor show a delivery twice, nor lead into a skipped folder.
@@ -20,7 +23,7 @@ export async function* walk(
   { recursive, skip }: ListOptions,
 ): AsyncIterable<StoredFile> {
   const isWanted = ({ path, realPath }: Folder): boolean =>
-    recursive && !skip?.(path) && !isSkipped(realPath, skip, start.realPath);
+    recursive && realPath !== lostAndFound && !skip?.(path) && !isSkipped(realPath, skip, start.realPath);
   const entered = new Set<string>();
   const plain = [start];
   const linked: Folder[] = [];

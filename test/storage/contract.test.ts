@@ -152,6 +152,14 @@ describe.each(storageKinds)("%s", (kind) => {
       expect(await textAt(storage, "archive/1/a")).toBe("a");
     });
 
+    test("survive rival attempts at one move", async () => {
+      const file = await put(storage, "a");
+      const disposals = await Promise.all([1, 2, 3].map(() => storage.move(file, "archive/a", keep)));
+      expect(disposals).toContain("done");
+      expect(await pathsIn(storage)).toEqual(["archive/a"]);
+      expect(await textAt(storage, "archive/a")).toBe("a");
+    });
+
     test("leave a newer version alone", async () => {
       const old = await put(storage, "a", "old");
       await put(storage, "a", "newer");

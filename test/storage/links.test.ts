@@ -3,14 +3,14 @@ import { appendFile, link, mkdir, readdir, symlink, writeFile } from "node:fs/pr
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { openStorage, type Storage } from "../../src/storage/index.js";
-import { startFolder, startSshd, type StorageServer } from "../support/storage-servers.js";
+import { startFolder, startSshd, type ServerOf } from "../support/storage-servers.js";
 import { bytesOf, failure, keep, megabyte, pathsIn, put, textAt } from "./files.js";
 
 describe.each([
   ["folder", startFolder],
   ["sftp", startSshd],
 ] as const)("what a file system adds to the contract: %s", (_, start) => {
-  let server: StorageServer<"folder"> | StorageServer<"sftp">;
+  let server: ServerOf<"folder"> | ServerOf<"sftp">;
   let storage: Storage;
   let root: string;
   let outside: string;

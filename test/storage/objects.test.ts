@@ -5,11 +5,11 @@ import { openStorage } from "../../src/storage/index.js";
 import { ObjectStorage } from "../../src/storage/objects/object-storage.js";
 import { clientFor } from "../../src/storage/s3/client.js";
 import { S3Store } from "../../src/storage/s3/s3-store.js";
-import { startAzurite, startMinio, type StorageServer } from "../support/storage-servers.js";
+import { startAzurite, startMinio, type ServerOf } from "../support/storage-servers.js";
 import { bytesOf, collect, failure, keep, megabyte, pathsIn, put, textAt } from "./files.js";
 
 describe("S3", () => {
-  let minio: StorageServer<"s3">;
+  let minio: ServerOf<"s3">;
   beforeAll(async () => void (minio = await startMinio()));
   afterAll(() => minio.close());
 
@@ -79,7 +79,7 @@ describe("S3", () => {
 });
 
 describe("Azure", () => {
-  let azurite: StorageServer<"azure">;
+  let azurite: ServerOf<"azure">;
   beforeAll(async () => void (azurite = await startAzurite()));
   afterAll(() => azurite.close());
 

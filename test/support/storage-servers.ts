@@ -4,7 +4,7 @@ import { startMinio } from "./storage-servers/minio.js";
 import type { StorageServer } from "./storage-servers/server.js";
 import { startSshd } from "./storage-servers/sshd.js";
 
-export type { StorageServer, TestSource } from "./storage-servers/server.js";
+export type { ServerOf, StorageServer, TestSource } from "./storage-servers/server.js";
 export { startAzurite, startFolder, startMinio, startSshd };
 
 const starters = { folder: startFolder, s3: startMinio, azure: startAzurite, sftp: startSshd };

@@ -28,8 +28,7 @@ async function inspect(root: Root, path: string, realPath: string, linked: boole
     const targetPath = target && root.pathOf(target);
     return targetPath === undefined ? undefined : inspect(root, path, targetPath, true);
   }
-  // A volume mounted as the source has this folder, which only root may read.
-  if (stats?.isDirectory()) return realPath === "lost+found" ? undefined : { folder: { path, realPath }, linked };
+  if (stats?.isDirectory()) return { folder: { path, realPath }, linked };
   const file = storedFile(path, stats);
   return file && { file };
 }

@@ -9,7 +9,7 @@ import type { Disposal, ListOptions, Storage } from "../storage.js";
 import { haveSameBytes, obstacleTo } from "../versions.js";
 import { walk } from "../walk.js";
 import { entriesOf } from "./entries.js";
-import { ignoreMissing, translate } from "./errors.js";
+import { translate } from "./errors.js";
 import { fileAt, findRoot, storedFile } from "./files.js";
 import { hardLink, place, withTemporary, writeToDisk } from "./place.js";
 import { readVersion } from "./read.js";

@@ -5,7 +5,7 @@ import { fileChanged, patience, unreachable } from "../failures.js";
 import { partsOf } from "../parts.js";
 import { rangeWithin } from "../ranges.js";
 import type { Disposal, ListOptions, Storage } from "../storage.js";
-import { haveSameBytes, obstacleTo } from "../versions.js";
+import { falseIfChanged, haveSameBytes, obstacleTo } from "../versions.js";
 import { Keys, storedFile } from "./keys.js";
 import { Listing } from "./listing.js";
 import type { ObjectStore, StoredObject, Upload } from "./object-store.js";
@@ -87,13 +87,15 @@ export class ObjectStorage implements Storage {
     if (obstacle) return obstacle;
     if (to === file.path) return "occupied";
 
-    if (occupant) {
-      if (!(await this.isCopy(file, to, occupant))) return "occupied";
-    } else if (!(await this.store.copy(this.keys.pin(file), target, overwrite))) {
-      return obstacleTo(file, await this.stat(file.path)) ?? "occupied";
-    } else if ((await this.store.head(target))?.size !== file.size) {
-      throw unreachable(this.store.describe(target), `the copy of ${file.path} is not whole`);
+    const placed = occupant
+      ? await this.isCopy(file, to, occupant).catch(falseIfChanged)
+      : await this.store.copy(this.keys.pin(file), target, overwrite);
+    const copy = await this.store.head(target);
+    if (!placed) {
+      const lateObstacle = obstacleTo(file, await this.stat(file.path));
+      if (lateObstacle || copy) return lateObstacle ?? "occupied";
     }
+    if (copy?.size !== file.size) throw unreachable(this.store.describe(target), `${file.path} was not copied whole`);
     await this.remove(file);
     return "done";
   }

@@ -4,7 +4,7 @@ import { describeLocation } from "../describe-location.js";
 import { rangeWithin } from "../ranges.js";
 import type { Root } from "../root.js";
 import type { Disposal, ListOptions, Storage } from "../storage.js";
-import { haveSameBytes, obstacleTo } from "../versions.js";
+import { falseIfChanged, haveSameBytes, obstacleTo } from "../versions.js";
 import { walk } from "../walk.js";
 import { SftpFailure, translate } from "./errors.js";
 import { entriesOf, findRoot, statsOf, storedFile } from "./files.js";
@@ -60,12 +60,11 @@ export class SftpStorage implements Storage {
       const isLink = (await statsOf(session, origin, "lstat"))?.isSymbolicLink();
       const outcome = isLink ? "impossible" : await place(session, origin, target, overwrite);
       if (outcome === "placed") return "done";
-      const lateObstacle = obstacleTo(file, await this.stat(file.path));
-      if (lateObstacle) return lateObstacle;
 
-      const copied = outcome === "impossible" && (await this.copy(file, to, overwrite));
-      if (!copied && !(await this.isCopy(file, storedFile(to, await statsOf(session, target, "lstat")))))
-        return "occupied";
+      const copied =
+        (outcome === "impossible" && (await this.copy(file, to, overwrite).catch(falseIfChanged))) ||
+        (await this.isCopy(file, storedFile(to, await statsOf(session, target, "lstat"))).catch(falseIfChanged));
+      if (!copied) return obstacleTo(file, await this.stat(file.path)) ?? "occupied";
       await this.remove(file);
       return "done";
     });

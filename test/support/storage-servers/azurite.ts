@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import { freePort, loopback } from "../../../src/dev/ports.js";
-import { launch, serverFolder, type StorageServer } from "./server.js";
+import { launch, serverFolder, type ServerOf } from "./server.js";
 
 const azurite = createRequire(import.meta.url).resolve("azurite/dist/src/blob/main.js");
 const account = "ladingtests";
@@ -13,7 +13,7 @@ const cutConnectionsOnStop = `
   subscribe("net.server.socket", ({ socket }) => sockets.add(socket.once("close", () => sockets.delete(socket))));
   process.once("SIGINT", () => sockets.forEach((socket) => socket.destroy()));`;
 
-export async function startAzurite(): Promise<StorageServer<"azure">> {
+export async function startAzurite(): Promise<ServerOf<"azure">> {
   const folder = await serverFolder("azurite");
   const port = await freePort();
   const key = randomBytes(32).toString("base64");

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { serverFolder, type StorageServer } from "./server.js";
+import { serverFolder, type ServerOf } from "./server.js";
 
 /** A folder in the shape of a server. Its outage is that of a mount: the folder is not there. */
-export async function startFolder(): Promise<StorageServer<"folder">> {
+export async function startFolder(): Promise<ServerOf<"folder">> {
   const folder = await serverFolder("folder");
   const [mounted, unmounted] = [join(folder, "mounted"), join(folder, "unmounted")];
   await mkdir(mounted);

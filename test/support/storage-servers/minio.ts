@@ -3,7 +3,7 @@ import { devNull } from "node:os";
 import { join } from "node:path";
 import { freePort, loopback } from "../../../src/dev/ports.js";
 import { findProgram } from "../../../src/dev/programs.js";
-import { launch, serverFolder, type StorageServer } from "./server.js";
+import { launch, serverFolder, type ServerOf } from "./server.js";
 
 /** Explicit keys, and nothing else for the SDK to find: no profile, no files and no metadata service. */
 export const awsEnv = {
@@ -17,7 +17,7 @@ export const awsEnv = {
 };
 
 /** Also puts the keys in this process's environment, since a location has no place for them. */
-export async function startMinio(): Promise<StorageServer<"s3">> {
+export async function startMinio(): Promise<ServerOf<"s3">> {
   Object.assign(process.env, awsEnv);
   const minio = await findProgram({ name: "minio", condaPackage: "minio-server" });
   const folder = await serverFolder("minio");

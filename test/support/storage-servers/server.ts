@@ -5,17 +5,19 @@ import { join } from "node:path";
 import { type ServerLaunch, type ServerProcess, startServerProcess } from "../../../src/dev/server-process.js";
 import type { Location } from "../../../src/domain/settings.js";
 
-export interface TestSource<Kind extends Location["kind"] = Location["kind"]> {
-  location: Extract<Location, { kind: Kind }>;
+export type ServerOf<Kind> = StorageServer<Extract<Location, { kind: Kind }>>;
+
+export interface TestSource<Place extends Location = Location> {
+  location: Place;
   /** The same place, as the keys of a source in `lading.yaml`. */
   settings: { url: string } & Record<string, string>;
   /** What a child process needs in its environment to reach it. */
   env: Record<string, string>;
 }
 
-export interface StorageServer<Kind extends Location["kind"] = Location["kind"]> {
+export interface StorageServer<Place extends Location = Location> {
   /** An empty source that no other test has. */
-  freshSource(): Promise<TestSource<Kind>>;
+  freshSource(): Promise<TestSource<Place>>;
   /** An outage: open connections are cut and new ones refused. */
   stop(): Promise<void>;
   /** Ends the outage, on the same port and with the same data. */

@@ -3,9 +3,9 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { freePort, loopback } from "../../../src/dev/ports.js";
 import { findProgram, runProgram } from "../../../src/dev/programs.js";
-import { launch, serverFolder, type StorageServer } from "./server.js";
+import { launch, serverFolder, type ServerOf } from "./server.js";
 
-export interface Sshd extends StorageServer<"sftp"> {
+export interface Sshd extends ServerOf<"sftp"> {
   /** The paths of its public host keys. */
   hostKeyFiles: { ed25519: string; ecdsa: string };
 }
