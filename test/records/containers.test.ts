@@ -13,21 +13,12 @@ import type { Decryption } from "../../src/domain/settings.js";
 import { isWrapped, unwrap } from "../../src/records/containers/index.js";
 import { spool } from "../../src/records/containers/spool.js";
 import type { DataFile } from "../../src/records/reader.js";
+import { fileOf } from "./typed-formats.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "lading-"));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
 const rows = `id\n${Array.from({ length: 100 }, (_, index) => `${index}\n`).join("")}`;
-
-function fileOf(name: string, bytes: Buffer, partSize = 65_536): DataFile {
-  return {
-    name,
-    size: bytes.length,
-    async *read({ start, end } = { start: 0, end: bytes.length }) {
-      for (let at = start; at < end; at += partSize) yield bytes.subarray(at, Math.min(at + partSize, end));
-    },
-  };
-}
 
 async function contents(file: DataFile, decrypt?: Decryption): Promise<Record<string, string>> {
   const entries: Record<string, string> = {};
@@ -175,7 +166,7 @@ describe("limits", () => {
     await expect(discard(bomb, 1)).rejects.toMatchObject(failure("limit-exceeded", /1 records declared/));
   });
 
-  test("a file that expands over 1,000 times is refused at 1 GB", { timeout: 120_000 }, async () => {
+  test("a file that expands over 1,000 times is refused at 1 GB", async () => {
     await expect(discard(bomb, null)).rejects.toMatchObject(failure("limit-exceeded", /1000 times/));
   });
 
@@ -213,7 +204,7 @@ test("a spool gives any range, and has no name even while it is written", async 
   await file.close();
 });
 
-describe("OpenPGP, as gpg writes it", { timeout: 60_000 }, () => {
+describe("OpenPGP, as gpg writes it", () => {
   const home = join(scratch, "gnupg");
   const env = { ...process.env, GNUPGHOME: home };
   const gpg = (args: string, input?: string | Buffer): Buffer =>
@@ -233,7 +224,7 @@ describe("OpenPGP, as gpg writes it", { timeout: 60_000 }, () => {
     gpg("--passphrase= --quick-generate-key stranger@example.com future-default default never");
     writeFileSync(decrypt.privateKey, gpg("--passphrase sesame --armor --export-secret-keys us@example.com"));
     writeFileSync(verifying.signedBy, gpg("--export sender@example.com"));
-  }, 120_000);
+  });
   afterAll(() => void execFileSync("gpgconf", ["--kill", "gpg-agent"], { env }));
 
   const encrypted = (content: string | Buffer, options = ""): Buffer =>
