@@ -1,5 +1,5 @@
 /** What a failure means to the caller. Only an outage is worth another try. */
-export type ErrorKind = "unexpected" | "usage" | "refused" | "timeout" | "outage";
+export type ErrorKind = "unexpected" | "usage" | "refused" | "timeout" | "outage" | "held";
 
 export const errorKinds = {
   unexpected: "unexpected",
@@ -31,6 +31,8 @@ export const errorKinds = {
   "transfer-expired": "timeout",
 
   unreachable: "outage",
+
+  held: "held",
 } as const satisfies Record<string, ErrorKind>;
 
 export type ErrorCode = keyof typeof errorKinds;
@@ -64,4 +66,12 @@ export class LadingError extends Error implements Problem {
 
 export function hasCode(error: unknown, code: ErrorCode): error is LadingError {
   return error instanceof LadingError && error.code === code;
+}
+
+/** What may be said about any error. Of a foreign one, that is its kind and the place in the code, never its message. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof LadingError) return { code: error.code, message: error.message };
+  const { name = "error", message = "", stack = "" } = error instanceof Error ? error : {};
+  const place = /^\s+at (.*)$/m.exec(stack.slice(stack.indexOf(message) + message.length))?.[1] ?? "an unknown place";
+  return { code: "unexpected", message: `Unexpected ${name} at ${place}. Please report it.` };
 }

@@ -40,3 +40,7 @@ export const tokenSuffixes = [".tok", ".done"] as const;
 export function isToken(path: string): boolean {
   return tokenSuffixes.some((suffix) => path.endsWith(suffix));
 }
+
+export function withoutTokenSuffix(path: string): string {
+  return isToken(path) ? path.slice(0, path.lastIndexOf(".")) : path;
+}

@@ -1,0 +1,21 @@
+import type { Services } from "../client/services.js";
+import { activity, type Step } from "./boundary.js";
+import { close, fail, warn } from "./close.js";
+import { notify } from "./notify.js";
+import { publish } from "./publish.js";
+import { release } from "./release.js";
+import { planChunks, stageChunk, stageFiles } from "./stage.js";
+import { survey } from "./survey.js";
+
+const steps = { survey, stageFiles, planChunks, stageChunk, publish, release, notify, warn, fail, close };
+
+export type Activities = {
+  [Name in keyof typeof steps]: (typeof steps)[Name] extends (step: Step, ...input: infer Input) => infer Result
+    ? (...input: Input) => Result
+    : never;
+};
+
+export function createActivities(services: Services): Activities {
+  const activities = Object.entries(steps).map(([name, run]) => [name, activity(services, run as never)]);
+  return Object.fromEntries(activities) as Activities;
+}

@@ -1,0 +1,75 @@
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { countArgument, durationArgument, sinceArgument, timeArgument } from "./options.js";
+
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+
+/** A command takes its options and then its arguments, and may give an exit status. */
+interface CommandModule {
+  default: (options: never, ...commandArguments: never[]) => Promise<number | void> | number | void;
+}
+
+export const program = new Command("lading")
+  .description("Loads batch files into Postgres. Every record is accounted for, or nothing changes.")
+  .version(version)
+  .option("-c, --config <file>", "the settings", "lading.yaml")
+  .option("--json", "print results, and logs, as JSON")
+  .option("--debug", "print the stack of an error")
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+/** A command's code is loaded only when it runs, which keeps `--help` quick. */
+function command(usage: string, description: string, load: () => Promise<CommandModule>): Command {
+  const declared = program.command(usage).description(description);
+  return declared.action(async () => {
+    const run = (await load()).default;
+    process.exitCode = (await run(declared.optsWithGlobals<never>(), ...(declared.processedArgs as never[]))) ?? 0;
+  });
+}
+
+function takingFiles(declared: Command): Command {
+  return declared
+    .argument("<files...>", "a manifest, or with --feed the data files themselves")
+    .option("--feed <name>", "load data files that have no manifest under this feed")
+    .option("--source <name>", "take the paths as relative to this source");
+}
+
+const detach = ["--detach", "start it, and do not follow it"] as const;
+const health = ["--health <[host:]port>", "serve /health and /metrics, on loopback unless a host is given"] as const;
+
+program.commandsGroup("Services:");
+command("dev", "run Postgres, Temporal, a worker and the listener locally", () => import("./commands/dev.js")).option(
+  "--sql <file>",
+  "run this SQL at each start, to create your tables",
+);
+command("worker", "run workflows and activities", () => import("./commands/worker.js")).option(...health);
+command("listen", "start a workflow for each manifest that arrives", () => import("./commands/listen.js")).option(
+  ...health,
+);
+
+program.commandsGroup("Deliveries:");
+takingFiles(command("run", "start one delivery and follow it", () => import("./commands/run.js")))
+  .option("--start <time>", "the date that the data is about, for the names of its copies", timeArgument)
+  .option(...detach);
+takingFiles(command("check", "show what a delivery would do, and change nothing", () => import("./commands/check.js")));
+command("status [id]", "show the receipts, or one in full", () => import("./commands/status.js"))
+  .option("--wait", "follow the delivery until it ends or is held")
+  .option("--limit <count>", "how many receipts to list", countArgument);
+command("rejects <id>", "print a delivery's rejects as CSV", () => import("./commands/rejects.js"));
+command("replay [id]", "make another attempt at a failed delivery", () => import("./commands/replay.js"))
+  .option("--failed", "replay every failed delivery, oldest first")
+  .option("--since <time>", "only those noticed since this time, or this long ago", sinceArgument)
+  .option("--feed <name>", "only those of this feed")
+  .option(...detach);
+command("approve <id>", "publish a held delivery", () => import("./commands/approve.js")).option(...detach);
+command("cancel <id>", "end a delivery that is not published yet", () => import("./commands/cancel.js"));
+command("extend <id>", "give a waiting delivery more time", () => import("./commands/extend.js")).argument(
+  "<duration>",
+  "such as 2h",
+  durationArgument,
+);
+
+program.commandsGroup("For senders:");
+command("manifest <files...>", "write a manifest and tokens for data files", () => import("./commands/manifest.js"))
+  .requiredOption("--process-type <name>", "the feed that is to load them")
+  .option("--out <file>", "the manifest's path; the default is beside the files");

@@ -1,0 +1,45 @@
+import { dirname } from "node:path";
+import { openServices, type Services } from "../client/services.js";
+import { currentSettings } from "../config/current-settings.js";
+import { addressesFrom, type Addresses } from "../config/environment.js";
+import { runningStack } from "../dev/stack-file.js";
+import type { Log } from "../domain/log.js";
+import type { GlobalOptions } from "./options.js";
+import { plainLog } from "./output/plain-log.js";
+
+interface SessionOptions {
+  log?: Log;
+  connections?: number;
+  addresses?: Addresses;
+}
+
+export function addressesFor({ config }: GlobalOptions): Addresses {
+  return addressesFrom(process.env, runningStack(".") ?? runningStack(dirname(config)));
+}
+
+/** Opens the services for the length of one command. */
+export async function withServices<Result>(
+  options: GlobalOptions,
+  work: (services: Services) => Promise<Result>,
+  { log = plainLog, connections = 4, addresses = addressesFor(options) }: SessionOptions = {},
+): Promise<Result> {
+  const settings = await currentSettings(options.config, log);
+  const services = await openServices({ ...addresses, settings, log, connections });
+  try {
+    return await work(services);
+  } finally {
+    await services.close();
+  }
+}
+
+/** Aborts on Ctrl-C or SIGTERM. A second one ends the process at once. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  const names = ["SIGINT", "SIGTERM"] as const;
+  const abort = (): void => {
+    for (const name of names) process.off(name, abort);
+    stop.abort();
+  };
+  for (const name of names) process.on(name, abort);
+  return stop.signal;
+}

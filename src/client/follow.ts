@@ -1,0 +1,81 @@
+import { setTimeout } from "node:timers/promises";
+import { isActive, isSuccess } from "../domain/delivery.js";
+import { hasCode } from "../domain/errors.js";
+import type { Receipt } from "../domain/receipt.js";
+import { listReceipts, loadReceipt } from "../postgres/receipts.js";
+import { sweep } from "./ending.js";
+import type { Services } from "./services.js";
+import { hasWorker } from "./workflows.js";
+
+export interface FollowOptions {
+  onProgress?: (receipt: Receipt) => void;
+  /** Stops following. The delivery goes on. */
+  signal?: AbortSignal;
+}
+
+const checkOnTemporalEvery = 3_000;
+/** How long to wait for Postgres to come back, and for a failed delivery's staged rows to go. */
+const patience = { outage: 60_000, closing: 1_000 };
+
+/** Receipts are in Postgres, so they can be read while Temporal is away. */
+async function unlessUnreachable(work: Promise<unknown>): Promise<void> {
+  await work.catch((error: unknown) => {
+    if (!hasCode(error, "unreachable")) throw error;
+  });
+}
+
+export async function currentReceipt(services: Services, id: string): Promise<Receipt> {
+  await unlessUnreachable(sweep(services, id));
+  return loadReceipt(services.db, id);
+}
+
+export async function currentReceipts(services: Services, limit: number): Promise<Receipt[]> {
+  await unlessUnreachable(sweep(services));
+  return listReceipts(services.db, limit);
+}
+
+function isSettled({ state, closedAt, lastError }: Receipt, inThisStateFor: number): boolean {
+  if (isActive(state)) return false;
+  if (state === "held" || closedAt !== null) return true;
+  // Its files are about to be released, unless an outage delays that.
+  return isSuccess(state) ? lastError !== null : inThisStateFor > patience.closing;
+}
+
+/** Waits until a delivery has ended or is held. */
+export async function follow(
+  services: Services,
+  id: string,
+  { onProgress, signal }: FollowOptions = {},
+): Promise<Receipt> {
+  const since = { start: Date.now(), state: Date.now(), read: Date.now(), checked: Date.now() };
+  let receipt = await loadReceipt(services.db, id);
+  let warned = false;
+
+  const checkOnTemporal = async (): Promise<void> => {
+    await sweep(services, id);
+    const { taskQueue } = await services.settings();
+    if (warned || (await hasWorker(services, taskQueue))) return;
+    warned = true;
+    services.log.warn({ delivery: id }, `No worker is polling task queue ${taskQueue}. Start one with: lading worker`);
+  };
+
+  while (!isSettled(receipt, Date.now() - since.state)) {
+    onProgress?.(receipt);
+    // Often at first, so that a small delivery is not kept waiting, and never so often as to slow a large one.
+    const pause = Math.min(Math.max(20, (Date.now() - since.start) / 40), 500) + receipt.files.length / 10;
+    await setTimeout(pause, undefined, { signal });
+    try {
+      if (Date.now() - since.checked > checkOnTemporalEvery) {
+        await unlessUnreachable(checkOnTemporal());
+        since.checked = Date.now();
+      }
+      const next = await loadReceipt(services.db, id);
+      if (next.state !== receipt.state) since.state = Date.now();
+      since.read = Date.now();
+      receipt = next;
+    } catch (error) {
+      if (!hasCode(error, "unreachable") || Date.now() - since.read > patience.outage) throw error;
+    }
+  }
+  return receipt;
+}

@@ -1,0 +1,54 @@
+import type { Contents, Delivery } from "../domain/delivery.js";
+import { LadingError } from "../domain/errors.js";
+import { loadDelivery, type StoredDelivery } from "../postgres/deliveries.js";
+import { loadFiles } from "../postgres/files.js";
+import { knownArrivals, registerReplay } from "../postgres/register.js";
+import { dropStaging } from "../postgres/staging.js";
+import { contentsOfFiles, contentsOfManifest, feedFor, statAll } from "./contents.js";
+import { sweep } from "./ending.js";
+import type { Services } from "./services.js";
+import { openSite } from "./sites.js";
+import { manifestArrivalKey } from "./start.js";
+import { startWorkflow } from "./workflows.js";
+
+/** The delivery under today's settings, with its files as they are now. A mended manifest brings a new arrival key. */
+async function contentsNow(services: Services, delivery: Delivery): Promise<{ contents: Contents; key?: string }> {
+  const settings = await services.settings();
+  const site = await openSite(services, delivery.origin);
+  if (!delivery.manifest) {
+    const paths = (await loadFiles(services.db, delivery)).map((file) => file.path);
+    const feed = feedFor(settings, site, delivery.processType, delivery.id);
+    return { contents: contentsOfFiles(feed, await statAll(site, paths)) };
+  }
+
+  const manifest = (await statAll(site, [delivery.manifest.path]))[0]!;
+  const key = manifestArrivalKey(delivery.taskQueue, site, manifest);
+  const owner = (await knownArrivals(services.db, [key])).get(key) ?? delivery.id;
+  if (owner !== delivery.id) {
+    const finding = `${manifest.path} has been sent again since, and is now delivery ${owner}.`;
+    throw new LadingError("usage", finding, `See: lading status ${owner}`);
+  }
+  const contents = await contentsOfManifest(settings, site, manifest);
+  if (typeof contents === "string") {
+    throw new LadingError("manifest-invalid", `${manifest.path} is not a whole manifest now.`, "Replay once it is.");
+  }
+  return { contents, key };
+}
+
+/** Starts the next attempt. Gives false if someone else just has. */
+export async function replayAttempt(services: Services, failed: StoredDelivery): Promise<boolean> {
+  const { contents, key } = await contentsNow(services, failed);
+  await services.temporal.require();
+  await dropStaging(services.db, failed);
+  if (!(await registerReplay(services.db, failed, contents, key))) return false;
+  await startWorkflow(services, await loadDelivery(services.db, failed.id));
+  return true;
+}
+
+/** Starts another attempt at a failed or cancelled delivery. Any other is left as it is, which gives false. */
+export async function replay(services: Services, id: string): Promise<boolean> {
+  await sweep(services, id);
+  const delivery = await loadDelivery(services.db, id);
+  if (delivery.checkOnly) throw new LadingError("usage", `${id} was a check.`, "Run `lading check` again instead.");
+  return (delivery.state === "failed" || delivery.state === "cancelled") && replayAttempt(services, delivery);
+}

@@ -1,0 +1,83 @@
+import type { Column } from "../../domain/column.js";
+import { quoteName, type Sql } from "../database.js";
+import { describeTypes } from "./types.js";
+
+export interface TableColumn extends Column {
+  /** The type beneath any domains, with its modifier and without it. */
+  baseType: string;
+  bareType: string;
+  /** A COLLATE clause, or "". */
+  collation: string;
+  /** SQL for its default, or for its value where it is generated. */
+  expression: string | null;
+  identityAlways: boolean;
+  notNull: boolean;
+}
+
+export interface Table {
+  /** Qualified and quoted. */
+  name: string;
+  columns: TableColumn[];
+  primaryKey: string[];
+  /** The sets of columns that identify at most one row. */
+  uniqueKeys: string[][];
+}
+
+/** SQL for the qualified, quoted name of a relation, whatever the search path. */
+export function nameOfRelation(oid: string): string {
+  return `(select format('%s.%I', named.relnamespace::regnamespace, named.relname) from pg_class named
+           where named.oid = ${oid})`;
+}
+
+/** Finds a table as a person would name it: `Orders`, `sales.Orders` or `sales."Order Lines"`, exact case first. */
+export async function findTable(sql: Sql, written: string): Promise<string | undefined> {
+  const parts = written.match(/"(?:[^"]|"")+"|[^."]+/g) ?? [];
+  if (parts.length === 0 || parts.length > 2) return undefined;
+  const spell = (fold: (part: string) => string): string =>
+    parts.map((part) => (part.startsWith('"') ? part : quoteName(fold(part)))).join(".");
+  const [found] = await sql.rows<{ name: string }>(
+    `select ${nameOfRelation("c.oid")} as name from pg_class c
+     where c.oid = coalesce(to_regclass($1), to_regclass($2)) and c.relkind in ('r', 'p')`,
+    [spell((part) => part), spell((part) => part.toLowerCase())],
+  );
+  return found?.name;
+}
+
+type ColumnRow = Omit<TableColumn, "type" | "baseType" | "bareType"> & { typeId: number; modifier: number };
+
+/** A table that no longer exists has no columns. */
+export async function describeTable(sql: Sql, name: string): Promise<Table> {
+  const rows = await sql.rows<ColumnRow>(
+    `select a.attname as name, a.atttypid as "typeId", a.atttypmod as modifier, a.attnotnull as "notNull",
+            a.attgenerated <> '' as generated, a.attidentity = 'a' as "identityAlways",
+            case when a.attcollation = 0 then '' else ' collate ' || a.attcollation::regcollation end as collation,
+            case when a.attidentity <> '' then format('nextval(%L)', pg_get_serial_sequence($1, a.attname))
+                 else coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0)) end as expression
+     from pg_attribute a
+     join pg_type t on t.oid = a.atttypid
+     left join pg_attrdef d on d.adrelid = a.attrelid and d.adnum = a.attnum
+     where a.attrelid = to_regclass($1) and a.attnum > 0 and not a.attisdropped
+     order by a.attnum`,
+    [name],
+  );
+  const keys = await sql.rows<{ primary: boolean; columns: string[] }>(
+    `select indisprimary as primary, ${columnNames("indrelid", "(indkey::int2[])[0:indnkeyatts - 1]")} as columns
+     from pg_index
+     where indrelid = to_regclass($1) and indisunique and indisvalid and indpred is null and indexprs is null
+     order by 2`,
+    [name],
+  );
+  const types = await describeTypes(sql, rows);
+  return {
+    name,
+    columns: rows.map(({ typeId, modifier, ...column }, index) => ({ ...column, ...types[index]! })),
+    primaryKey: keys.find((key) => key.primary)?.columns ?? [],
+    uniqueKeys: keys.map((key) => key.columns),
+  };
+}
+
+/** SQL for the names of a relation's columns, given an array of their numbers. */
+export function columnNames(relation: string, numbers: string): string {
+  return `array(select attname::text from unnest(${numbers}) with ordinality k (number, rank)
+                join pg_attribute on attrelid = ${relation} and attnum = k.number order by k.rank)`;
+}

@@ -1,0 +1,103 @@
+import { LadingError } from "../../domain/errors.js";
+import { formatCount } from "../../domain/units.js";
+import type { ForeignKey } from "../catalog/constraints.js";
+import { quoteName, type Transaction } from "../database.js";
+import type { Classified } from "./classify.js";
+import { withIndexesBuiltLast } from "./empty-table.js";
+import { insertedValues, isOlderThanRow, isStoredAlready, keysMatch, updatedValues } from "./expressions.js";
+
+/**
+ * How a statement finds the rows that were classified. By `address` is fastest, and misses a row that anyone has
+ * written since. By `key` also finds such a row, so it is used once the rows are locked.
+ */
+export type Aim = "address" | "key";
+
+const atAddress = "t.ctid = s.row_id and t.tableoid = s.row_table and t.xmin = s.row_version";
+
+function finds({ load }: Classified, aim: Aim): string {
+  return aim === "address" ? atAddress : `${keysMatch(load)} and not ${isOlderThanRow(load)}`;
+}
+
+/** Runs a statement that must touch exactly the rows that were counted for it. */
+async function change(tx: Transaction, { load }: Classified, expected: number, statement: string): Promise<void> {
+  if (expected === 0) return;
+  const touched = await tx.run(statement);
+  if (touched === expected) return;
+  throw new LadingError(
+    "table-refused",
+    `${load.table.name} took ${formatCount(touched)} of ${formatCount(expected)} changes.`,
+    "Look for a trigger or a policy that skips rows, or a changed identity column, then replay.",
+  );
+}
+
+async function insertRows(tx: Transaction, classified: Classified): Promise<void> {
+  const { load, records, counts } = classified;
+  const values = insertedValues(load);
+  const columns = values.length > 0 ? `(${values.map(({ column }) => quoteName(column.name)).join(", ")})` : "";
+  const statement = `insert into ${load.table.name} ${columns} overriding system value
+                     select ${values.map(({ value }) => value).join(", ")} from ${records} s where outcome = 'inserted'`;
+  await withIndexesBuiltLast(tx, load.table.name, counts.inserted, () =>
+    change(tx, classified, counts.inserted, statement),
+  );
+}
+
+function updateRows(tx: Transaction, classified: Classified, aim: Aim): Promise<void> {
+  const { load, records, counts } = classified;
+  const values = updatedValues(load);
+  const settable = values.filter(({ column }) => !column.identityAlways);
+  const conditions = [finds(classified, aim), ...values.filter((one) => !settable.includes(one)).map(isStoredAlready)];
+  return change(
+    tx,
+    classified,
+    counts.updated,
+    `update ${load.table.name} t set ${settable.map(({ column, value }) => `${quoteName(column.name)} = ${value}`).join(", ")}
+     from ${records} s where s.outcome = 'updated' and ${conditions.join(" and ")}`,
+  );
+}
+
+async function deleteRows(tx: Transaction, classified: Classified, aim: Aim): Promise<void> {
+  const { load, records, plan, removedRows, absentRows } = classified;
+  const table = load.table.name;
+  if (aim === "address") {
+    const statement = `delete from ${table} t using ${plan} s where s.outcome in ('deleted', 'absent') and ${atAddress}`;
+    return change(tx, classified, removedRows, statement);
+  }
+  // One statement, since a row may refer to another that goes with it.
+  const purged = `exists (select from ${records} s where s.outcome = 'deleted' and ${finds(classified, aim)})`;
+  const absent = `not exists (select from ${load.staging} s where ${keysMatch(load)})`;
+  const doomed = [purged, ...(absentRows > 0 ? [absent] : [])].map(
+    (condition) => `select t.tableoid, t.ctid from ${table} t where ${condition}`,
+  );
+  const statement = `delete from ${table} where (tableoid, ctid) in (${doomed.join(" union all ")})`;
+  return change(tx, classified, removedRows, statement);
+}
+
+/** Keeps the application from changing the rows again between the next classification and its statements. */
+export async function lockRows(tx: Transaction, { load, records, plan }: Classified): Promise<void> {
+  if (!plan) return;
+  await tx.run(
+    `select count(*) from (
+       select from ${load.table.name} t join ${records} s on ${keysMatch(load)}
+       where s.outcome in ('updated', 'deleted') for no key update of t
+     ) locked`,
+  );
+}
+
+/** @param tables Parents before their children. */
+export async function apply(tx: Transaction, tables: Classified[], foreignKeys: ForeignKey[], aim: Aim): Promise<void> {
+  const nameOf = ({ load }: Classified): string => load.table.name;
+  const referrers = (table: Classified): string[] =>
+    foreignKeys.filter((key) => key.parent === nameOf(table)).map((key) => key.child);
+  const isParent = (table: Classified): boolean => tables.some((other) => referrers(table).includes(nameOf(other)));
+
+  // Removing and updating first frees unique values for new rows. A parent's rows go only after its children's.
+  for (const table of tables.filter((one) => !isParent(one))) await deleteRows(tx, table, aim);
+  for (const table of tables) {
+    const refersToItself = referrers(table).includes(nameOf(table));
+    if (!refersToItself) await updateRows(tx, table, aim);
+    await insertRows(tx, table);
+    if (refersToItself) await updateRows(tx, table, aim);
+  }
+  for (const table of tables.filter(isParent).reverse()) await deleteRows(tx, table, aim);
+  await tx.run("set constraints all immediate");
+}

@@ -1,0 +1,63 @@
+import type { Delivery } from "../../domain/delivery.js";
+import { positionsPerFile } from "../../domain/position.js";
+import { quoteText, type Sql } from "../database.js";
+import { stagedKey, stagedValue } from "./expressions.js";
+import type { Load } from "./load.js";
+import { suppressedPositions } from "./purged-keys.js";
+
+/** Of the records that share a key, all but the winner. */
+function supersededPositions(load: Load, aside: string): string {
+  const key = stagedKey(load);
+  // A purge without a version cannot be ranked by one, so it beats what comes before it and loses to what comes after.
+  const ranking = load.version
+    ? `position < last_plain_purge, ${stagedValue(load, load.version)} desc nulls last, position desc`
+    : "position desc";
+  const lastPlainPurge = load.version
+    ? `coalesce(max(position) filter (where ${stagedValue(load, load.version)} is null) over (partition by ${key}), 0)`
+    : "0";
+  return `
+    select position from (
+      select position, row_number() over (partition by ${key} order by ${ranking}) as rank
+      from (
+        select s.*, ${lastPlainPurge} as last_plain_purge from ${load.staging} s
+        where (${key}) in (select ${key} from ${load.staging} s group by ${key} having count(*) > 1)
+          and not exists (select from ${aside} a where a.position = s.position)
+      ) s
+    ) ranked where rank > 1`;
+}
+
+/**
+ * Settles the records whose outcome does not depend on the table's rows: rejected, suppressed and superseded.
+ * Gives the temporary table of their positions and outcomes, or undefined if there are none.
+ */
+export async function setAside(
+  tx: Sql,
+  delivery: Delivery,
+  load: Load,
+  anyRefused: boolean,
+): Promise<string | undefined> {
+  const aside = `aside_${load.index}`;
+  const rejected = `select file * ${positionsPerFile} + record as position from lading._rejects
+                    where delivery = ${quoteText(delivery.id)} and by_table
+                      and file in (${load.files.map((file) => file.index).join(", ")})`;
+  const steps = {
+    rejected: anyRefused ? rejected : undefined,
+    suppressed: await suppressedPositions(tx, delivery, load),
+    superseded: load.appends ? undefined : supersededPositions(load, aside),
+  };
+
+  await tx.run(
+    `drop table if exists pg_temp.${aside}; create temp table ${aside} (position bigint, outcome text) on commit drop`,
+  );
+  let count = 0;
+  for (const [outcome, positions] of Object.entries(steps)) {
+    if (!positions) continue;
+    const added = await tx.run(
+      `insert into ${aside} select position, '${outcome}' from (${positions}) p
+       where not exists (select from ${aside} a where a.position = p.position)`,
+    );
+    if (added > 0) await tx.run(`analyze ${aside}`);
+    count += added;
+  }
+  return count > 0 ? aside : undefined;
+}

@@ -1,0 +1,57 @@
+import type { Attempt } from "../domain/delivery.js";
+import type { Reject } from "../domain/position.js";
+import type { RejectReceipt } from "../domain/receipt.js";
+import type { Target } from "./catalog/target.js";
+import { quoteName, type Sql } from "./database.js";
+
+/** Postgres cannot store a NUL, which is one of the reasons for a reject. */
+const storable = (text: string): string => text.replaceAll("\0", "␀");
+
+export async function storeRejects(tx: Sql, { id }: Attempt, file: number, rejects: Reject[]): Promise<number> {
+  if (rejects.length === 0) return 0;
+  return tx.run(
+    `insert into lading._rejects (delivery, file, record, line, "column", reason, text)
+     select $1, $2, * from unnest($3::bigint[], $4::bigint[], $5::text[], $6::text[], $7::text[])`,
+    [
+      id,
+      file,
+      rejects.map(({ record }) => record),
+      rejects.map(({ line }) => line),
+      rejects.map(({ column }) => column && storable(column)),
+      rejects.map(({ reason }) => storable(reason)),
+      rejects.map(({ text }) => storable(text)),
+    ],
+  );
+}
+
+/** SQL for the staged record `s` as JSON, for a reject that is found when the file's own text is no longer at hand. */
+export function stagedRecordText({ table }: Target): string {
+  const values = table.columns.map(({ name }, index) => `s.c${index} as ${quoteName(name)}`);
+  return `(select json_strip_nulls(to_json(_record))::text from (select ${values.join(", ")}) _record)`;
+}
+
+/** In manifest order, a page at a time. */
+export async function* readRejects(sql: Sql, id: string, pageSize = 5_000): AsyncGenerator<RejectReceipt> {
+  let after = [-1, 0];
+  for (;;) {
+    const page = await sql.rows<RejectReceipt & { fileIndex: number }>(
+      `select f.name as file, r.record, r.line, r."column", r.reason, r.text, r.file as "fileIndex"
+       from lading._rejects r join lading._files f on f.delivery = r.delivery and f.index = r.file
+       where r.delivery = $1 and (r.file, r.record) > ($2, $3) order by r.file, r.record limit $4`,
+      [id, ...after, pageSize],
+    );
+    for (const { fileIndex, ...reject } of page) {
+      after = [fileIndex, reject.record];
+      yield reject;
+    }
+    if (page.length < pageSize) return;
+  }
+}
+
+export async function expireRejects(sql: Sql, taskQueue: string, keepFor: number): Promise<void> {
+  await sql.run(
+    `delete from lading._rejects r using lading._deliveries d
+     where d.id = r.delivery and d.task_queue = $1 and d.ended_at < now() - $2 * interval '1 ms'`,
+    [taskQueue, keepFor],
+  );
+}

@@ -1,0 +1,43 @@
+import type { Services } from "../client/services.js";
+import { openSite } from "../client/sites.js";
+import type { Source } from "../domain/settings.js";
+import type { StoredFile } from "../domain/stored-file.js";
+import { announce, isIgnored } from "./arrivals.js";
+import { pause, persistently } from "./repeat.js";
+
+/**
+ * Lists a source every `pollEvery`, and at once on a file event, and announces what differs from the last listing.
+ * That listing only saves work: after a restart everything is announced again, with no effect.
+ */
+export async function pollSource(services: Services, source: Source, signal: AbortSignal): Promise<void> {
+  const site = { ...(await openSite(services, { source: source.name })), source };
+  const skip = (directory: string): boolean => isIgnored(source, directory);
+  const attempt = persistently(services.log, { source: source.name });
+  let announced = new Map<string, string>();
+  let endPause = new AbortController();
+  const wake = (): void => endPause.abort();
+  const stopWatching = site.storage.watch?.(wake, { skip });
+  signal.addEventListener("abort", wake);
+
+  const poll = async (): Promise<void> => {
+    const listing = new Map<string, string>();
+    const changed: StoredFile[] = [];
+    for await (const file of site.storage.list("", { recursive: true, skip })) {
+      if (signal.aborted) return;
+      listing.set(file.path, file.version);
+      if (announced.get(file.path) !== file.version) changed.push(file);
+    }
+    for (const { path } of await announce(services, site, changed)) listing.delete(path);
+    announced = listing;
+  };
+
+  while (!signal.aborted) {
+    endPause = new AbortController();
+    const startedAt = Date.now();
+    await attempt(poll);
+    // While a file is being written, events never stop. Resting for half as long as the poll took leaves room for others.
+    await pause(Math.min((Date.now() - startedAt) / 2, 1_000), signal);
+    await pause(source.pollEvery, endPause.signal);
+  }
+  stopWatching?.();
+}
