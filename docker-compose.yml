@@ -9,7 +9,7 @@ x-lading: &lading
   # This user must be able to move the files in examples/inbox. If you are not 1000: LADING_USER=$(id -u):$(id -g)
   user: ${LADING_USER:-1000:1000}
   environment:
-    DATABASE_URL: postgres://lading:${POSTGRES_PASSWORD:-lading}@postgres:5432/lading
+    DATABASE_URL: postgres://postgres:${POSTGRES_PASSWORD:-lading}@postgres:5432/lading
     TEMPORAL_ADDRESS: temporal:7233
   volumes:
     - ./examples:/data
@@ -30,7 +30,7 @@ services:
     command: postgres -c shared_buffers=512MB -c work_mem=64MB -c max_wal_size=4GB -c log_error_verbosity=terse
     shm_size: 1gb
     environment:
-      POSTGRES_USER: lading
+      POSTGRES_DB: lading
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-lading}
     ports:
       - 127.0.0.1:${POSTGRES_PORT:-5432}:5432
@@ -39,7 +39,7 @@ services:
       - ./examples/schema.sql:/docker-entrypoint-initdb.d/schema.sql:ro
     healthcheck:
       # Over TCP, since the server that runs schema.sql at the first start answers on its socket only.
-      test: [CMD, pg_isready, --host=127.0.0.1, --username=lading]
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=postgres]
       interval: 5s
       start_period: 30s
 

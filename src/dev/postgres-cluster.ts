@@ -17,7 +17,8 @@ import { text } from "node:stream/consumers";
 import { LadingError } from "../domain/errors.js";
 import { withoutServerSettings } from "./server-process.js";
 
-export const superuser = "lading";
+/** Not "lading": a role creates its tables in the schema of its own name, and that schema is ours. */
+export const superuser = "postgres";
 
 interface Account {
   uid: number;
