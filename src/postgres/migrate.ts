@@ -1,6 +1,6 @@
 import { LadingError } from "../domain/errors.js";
 import type { Database, Sql } from "./database.js";
-import { initial } from "./migrations/001-initial.js";
+import { initial } from "./migrations/001/index.js";
 
 /** Forward only. A released migration never changes. */
 const migrations = [initial];

@@ -1,7 +1,7 @@
 import { sweep } from "../../client/ending.js";
 import { replay as replayDelivery } from "../../client/replay.js";
 import type { Services } from "../../client/services.js";
-import { hasCode, LadingError } from "../../domain/errors.js";
+import { LadingError } from "../../domain/errors.js";
 import type { Receipt } from "../../domain/receipt.js";
 import { failedDeliveries } from "../../postgres/deliveries.js";
 import { exitStatusOf } from "../exit.js";
@@ -37,7 +37,7 @@ async function replayFailed(services: Services, options: ReplayOptions): Promise
     try {
       await replayDelivery(services, id);
     } catch (error) {
-      if (!(error instanceof LadingError) || hasCode(error, "unreachable")) throw error;
+      if (!(error instanceof LadingError) || error.code === "unreachable") throw error;
       services.log.warn({ delivery: id }, `Skipping ${id}. ${error.message}`);
       continue;
     }

@@ -1,5 +1,5 @@
 /** Names that start with an underscore are private. The views are documented, and may only gain columns. */
-export const initial = `
+export const deliveries = `
 create table lading._deliveries (
   id text primary key,
   arrival text not null unique,

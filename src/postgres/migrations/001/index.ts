@@ -1,0 +1,3 @@
+import { deliveries } from "./deliveries.js";
+
+export const initial = [deliveries].join("\n");
