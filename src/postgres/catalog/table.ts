@@ -1,5 +1,5 @@
 import type { Column } from "../../domain/column.js";
-import { quoteName, type Sql } from "../database.js";
+import type { Sql } from "../database.js";
 import { describeTypes } from "./types.js";
 
 export interface TableColumn extends Column {
@@ -33,12 +33,17 @@ export function nameOfRelation(oid: string): string {
 export async function findTable(sql: Sql, written: string): Promise<string | undefined> {
   const parts = written.match(/"(?:[^"]|"")+"|[^."]+/g) ?? [];
   if (parts.length === 0 || parts.length > 2) return undefined;
-  const spell = (fold: (part: string) => string): string =>
-    parts.map((part) => (part.startsWith('"') ? part : quoteName(fold(part)))).join(".");
+  const [name, schema] = parts
+    .reverse()
+    .map((part) => (part.startsWith('"') ? [part.slice(1, -1).replaceAll('""', '"')] : [part, part.toLowerCase()]));
+  // Not to_regclass: a role called lading has Lading's own views first on its search path.
   const [found] = await sql.rows<{ name: string }>(
-    `select ${nameOfRelation("c.oid")} as name from pg_class c
-     where c.oid = coalesce(to_regclass($1), to_regclass($2)) and c.relkind in ('r', 'p')`,
-    [spell((part) => part), spell((part) => part.toLowerCase())],
+    `select ${nameOfRelation("c.oid")} as name
+     from unnest(coalesce($2::name[], current_schemas(false))) with ordinality path (schema, rank)
+     join pg_namespace n on n.nspname = path.schema
+     join pg_class c on c.relnamespace = n.oid and c.relname = any($1::name[]) and c.relkind in ('r', 'p')
+     order by array_position($1::name[], c.relname), path.rank limit 1`,
+    [name, schema],
   );
   return found?.name;
 }

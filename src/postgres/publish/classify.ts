@@ -56,7 +56,7 @@ export async function classify(tx: Sql, delivery: Delivery, load: Load, anyRefus
     return { load, records, plan: undefined, ...(await countOutcomes(tx, load, records)), absentRows: 0 };
   }
 
-  const plan = `plan_${load.index}`;
+  const plan = `lading_plan_${load.index}`;
   await tx.run(
     `drop table if exists pg_temp.${plan};
      create temp table ${plan} on commit drop as

@@ -36,7 +36,7 @@ export async function setAside(
   load: Load,
   anyRefused: boolean,
 ): Promise<string | undefined> {
-  const aside = `aside_${load.index}`;
+  const aside = `lading_aside_${load.index}`;
   const rejected = `select file * ${positionsPerFile} + record as position from lading._rejects
                     where delivery = ${quoteText(delivery.id)} and by_table
                       and file in (${load.files.map((file) => file.index).join(", ")})`;

@@ -1,0 +1,46 @@
+import { equal } from "node:assert/strict";
+import { createReadStream } from "node:fs";
+import { basename } from "node:path";
+import { openStorage } from "../../src/storage/index.js";
+import { startStorageServer } from "../../test/support/storage-servers.js";
+import { report, type Case } from "../case.js";
+import { batchOf, writeBatch } from "../files.js";
+import { manifestOf, seconds } from "../rig.js";
+
+/** The servers run on this machine, so they take their share of its cores. */
+export const sources: Case = async ({ rig, shape, records }) => {
+  const files = writeBatch(rig.data, batchOf(shape, records));
+  const folder = await rig.firstLoad(shape, files);
+  for (const kind of ["s3", "sftp"] as const) {
+    const server = await startStorageServer(kind);
+    try {
+      const { location, settings, env } = await server.freshSource();
+      rig.settings.sources[kind] = settings;
+      Object.assign(rig.env, env);
+      const table = await rig.table(shape);
+      await rig.restartWorker();
+
+      const storage = await openStorage(location);
+      for (const { path } of files) {
+        await storage.write(basename(path), createReadStream(path), { overwrite: true });
+        await storage.write(`${basename(path)}.tok`, [], { overwrite: true });
+      }
+      await storage.write("manifest.xml", [Buffer.from(manifestOf(table, files))], { overwrite: true });
+      await storage.close();
+
+      await rig.settle();
+      report(
+        `From ${kind}`,
+        await seconds(() => rig.lading("run", "--source", kind, "manifest.xml")),
+        "a folder",
+        folder.time,
+      );
+      equal(await rig.checksum(table), folder.checksum);
+      await rig.sql.query(`drop table ${table}`);
+    } finally {
+      delete rig.settings.sources[kind];
+      rig.saveSettings();
+      await server.close();
+    }
+  }
+};
