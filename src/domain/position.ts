@@ -12,7 +12,7 @@ export interface Reject {
   /** The physical line on which the record starts; null where the format has no lines. */
   line: number | null;
   column: string | null;
-  /** Never quotes a value, since it reaches messages and logs. */
+  /** Completes "The column ...", or "The record ...". It never quotes a value, since it reaches messages and logs. */
   reason: string;
   /** The record as it was sent. */
   text: string;

@@ -47,7 +47,7 @@ async function takeMisfits(tx: Transaction, target: Target, index: number): Prom
       `delete from incoming s where ${misfit}
        returning position % ${positionsPerFile} as record, line, $1::text as "column", $2::text as reason,
                  ${stagedRecordText(target)} as text`,
-      [name, `Postgres cannot store the value as ${baseType} without changing it.`],
+      [name, `is not a value that ${baseType} can hold unchanged`],
     );
   try {
     return await tx.tentatively(() => take(`c${index}::${baseType}::text <> c${index}::${bareType}::text`));

@@ -4,7 +4,7 @@ import type { RejectReceipt } from "../domain/receipt.js";
 import type { Target } from "./catalog/target.js";
 import { quoteName, type Sql } from "./database.js";
 
-/** Postgres cannot store a NUL, which is one of the reasons for a reject. */
+/** A field's name may hold a NUL, which Postgres cannot store. */
 const storable = (text: string): string => text.replaceAll("\0", "␀");
 
 export async function storeRejects(tx: Sql, { id }: Attempt, file: number, rejects: Reject[]): Promise<number> {
@@ -19,7 +19,7 @@ export async function storeRejects(tx: Sql, { id }: Attempt, file: number, rejec
       rejects.map(({ line }) => line),
       rejects.map(({ column }) => column && storable(column)),
       rejects.map(({ reason }) => storable(reason)),
-      rejects.map(({ text }) => storable(text)),
+      rejects.map(({ text }) => text),
     ],
   );
 }

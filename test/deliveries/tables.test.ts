@@ -82,7 +82,7 @@ test("unreadable values and broken constraints are reported together", async () 
   const table = await project.table("id integer primary key, v numeric(8,2) check (v > 0)");
   const { id, error } = await project.run(table, "id,v\n1,1.005\n2,-1\n,3\n4,4\n");
   expect(await rejected(id)).toEqual(["1 v", "2 v", "3 id"]);
-  expect(error?.message).toMatch(/3 of 4 records.*allows 0.*record 1, line 2, column v/);
+  expect(error?.message).toMatch(/3 of 4 records.*allows 0.*record 1 of .*, on line 2: column v/);
 });
 
 test("a unique value stays with the row that has it", async () => {

@@ -26,8 +26,8 @@ export function accountsForEveryRecord({ load, byFile }: Classified): boolean {
 async function tooManyRejects(sql: Sql, delivery: Delivery, findings: string[]): Promise<Problem> {
   const parts = [firstFew(findings)];
   for await (const { file, record, line, column, reason } of readRejects(sql, delivery.id, 1)) {
-    const place = [file, `record ${record}`, line !== null && `line ${line}`, column && `column ${column}`];
-    parts.push(`The first is in ${place.filter(Boolean).join(", ")}: ${reason.replace(/\.?$/, ".")}`);
+    const place = `record ${record} of ${file}${line === null ? "" : `, on line ${line}`}`;
+    parts.push(`The first is ${place}: ${column === null ? "it" : `column ${column}`} ${reason}.`);
     break;
   }
   parts.push(`See them all with: lading rejects ${delivery.id}.`);

@@ -34,12 +34,12 @@ export async function rowRules(sql: Sql, classified: Classified): Promise<Rule[]
     ...table.columns
       .filter((column, index) => column.notNull && (!drawsFromSequence(column) || isAlwaysGiven(index)))
       .map(({ name }) =>
-        rule(name, [name], "The column is NOT NULL and has no value.", `${quoteName(name)} is not null`),
+        rule(name, [name], "has no value, but the column is NOT NULL", `${quoteName(name)} is not null`),
       ),
     ...(await checksOf(sql, table.name)).map(({ name, columns, expression }) =>
-      rule(name, columns, `The record breaks the constraint ${name}.`, expression),
+      rule(name, columns, `breaks the constraint ${name}`, expression),
     ),
-    ...(bounds ? [rule("", [], `No partition of ${table.name} takes the record.`, `(${bounds}) is true`)] : []),
+    ...(bounds ? [rule("", [], `fits no partition of ${table.name}`, `(${bounds}) is true`)] : []),
   ];
 
   function isAlwaysGiven(index: number): boolean {
@@ -59,7 +59,7 @@ function uniqueRule(classified: Classified, index: UniqueIndex): Rule {
   return {
     name: index.name,
     columns: index.columns,
-    reason: `Another row or an earlier record has the same value, which the unique index ${index.name} forbids.`,
+    reason: `has the value of another row or an earlier record, which the unique index ${index.name} forbids`,
     // A stored row with the record's own key has only just been written, and calls for classifying again.
     violators: `
       select _position from (
@@ -100,7 +100,7 @@ function foreignKeyRules(classified: Classified, key: ForeignKey, tables: Classi
       ...future(parent).map((rows) => `not exists (select from ${rows} p where ${joined})`),
     ];
     const violators = `select _position from ${proposedRows(classified)} c where ${conditions.join(" and ")}`;
-    const reason = `No row of ${parent} has this value, which the foreign key ${name} requires.`;
+    const reason = `refers to no row of ${parent}, which the foreign key ${name} forbids`;
     rules.push({ name, columns: childColumns, reason, violators });
   }
   if (parent === own && key.restricts && classified.counts.deleted > 0) {
@@ -110,7 +110,7 @@ function foreignKeyRules(classified: Classified, key: ForeignKey, tables: Classi
           `select _position from ${purgedRows(classified)} p where exists (select from ${rows} c where ${joined})`,
       )
       .join(" union ");
-    const reason = `Rows of ${child} still refer to it through the foreign key ${name}.`;
+    const reason = `cannot be purged while rows of ${child} still refer to it through the foreign key ${name}`;
     rules.push({ name, columns: parentColumns, reason, violators });
   }
   return rules;
