@@ -5,7 +5,7 @@ import type { Reading } from "./reader.js";
 import type { Value } from "./values/index.js";
 import { isUnfit } from "./values/rule.js";
 
-/** The record at which a reader of JSON or Parquet stands. */
+/** The record at which a reader stands. */
 export interface TypedRecord {
   has(field: number): boolean;
   valueOf(field: number): Value;
@@ -14,14 +14,18 @@ export interface TypedRecord {
   text(): string;
 }
 
-/** The fast path of the formats whose values have types. It leaves rejects, purges and other fields to the writer. */
+/** The fast path of every format. It leaves rejects, purges and other fields to the writer. */
 export class TypedLines {
   readonly writer: BlockWriter;
   private readonly filled: boolean[];
   private kind: LineKind;
 
-  constructor(reading: Reading, capacity: number) {
-    const fillable = [...reading.columns.keys()].filter((column) => !reading.columns[column]!.generated);
+  /** @param fillable The columns that records may fill, where that is known beforehand. */
+  constructor(
+    reading: Reading,
+    capacity: number,
+    fillable = [...reading.columns.keys()].filter((column) => !reading.columns[column]!.generated),
+  ) {
     this.writer = new BlockWriter(reading, fillable, capacity);
     this.filled = fillable.map(() => false);
     this.kind = this.writer.kindOf([], false);

@@ -1,0 +1,73 @@
+import { neverPlain, type Rule } from "./rule.js";
+
+export function textRule(maxLength = Infinity): Rule {
+  return {
+    isPlain: (_, start, end) => end - start <= maxLength,
+    convert: (text) =>
+      text.length <= maxLength || [...text].length <= maxLength
+        ? text
+        : { reason: `is longer than the ${maxLength} characters that the column holds` },
+  };
+}
+
+/** Plain where the bytes are one of a few words. */
+function isOneOf(words: string[]): Rule["isPlain"] {
+  const spellings = words.filter((word) => !word.includes("\\")).map((word) => Buffer.from(word));
+  return (bytes, start, end) => {
+    for (const word of spellings) {
+      if (word.length !== end - start) continue;
+      let at = 0;
+      while (at < word.length && word[at] === bytes[start + at]) at++;
+      if (at === word.length) return true;
+    }
+    return false;
+  };
+}
+
+export const booleanRule: Rule = {
+  isPlain: isOneOf(["true", "false", "t", "f", "1", "0", "Y", "N", "TRUE", "FALSE"]),
+  convert(text) {
+    if (/^\s*(t|true|y|yes|on|1)\s*$/i.test(text)) return "t";
+    return /^\s*(f|false|n|no|off|0)\s*$/i.test(text)
+      ? "f"
+      : { reason: "is none of true, false, yes, no, Y, N, 1 and 0" };
+  },
+};
+
+export function enumRule(labels: string[]): Rule {
+  const known = new Set(labels);
+  return {
+    isPlain: isOneOf(labels.slice(0, 20)),
+    convert: (text) =>
+      [text, text.trim()].find((label) => known.has(label)) ?? { reason: "is no label of the column's enum" },
+  };
+}
+
+const isHex = (byte: number): boolean => (byte - 0x30) >>> 0 < 10 || ((byte | 0x20) - 0x61) >>> 0 < 6;
+
+export const uuidRule: Rule = {
+  isPlain(bytes, start, end) {
+    if (end - start !== 36) return false;
+    for (let at = 0; at < 36; at++) {
+      const isHyphen = at === 8 || at === 13 || at === 18 || at === 23;
+      if (isHyphen ? bytes[start + at] !== 0x2d : !isHex(bytes[start + at]!)) return false;
+    }
+    return true;
+  },
+  convert(text) {
+    const bare = text.trim().replace(/^\{(.*)\}$/, "$1");
+    return /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(bare) ? bare : { reason: "is not a UUID" };
+  },
+};
+
+/** Without the mark, hex and base64 would be stored as their own letters. */
+export const byteaRule: Rule = {
+  isPlain: neverPlain,
+  convert: (text) =>
+    /^\\x[\da-f]*$/i.test(text) && text.length % 2 === 0
+      ? `\\x${text.slice(2)}`
+      : { reason: "is not bytes, which are written as \\x and pairs of hex digits" },
+};
+
+/** Postgres judges these while they are staged. */
+export const otherRule: Rule = textRule();
