@@ -27,10 +27,10 @@ export function fieldNameOf(column: string, feed: Feed): string {
 }
 
 /** An absent field meets no condition. */
-export function isPurging({ purgeWhen }: Layout, valueOf: (field: number) => Value): boolean {
+export function isPurging({ purgeWhen }: Layout, valueAt: (field: number) => Value): boolean {
   const meets = (value: Value, wanted: string[]): boolean =>
     value !== undefined && wanted.includes(textOf(value).trim());
-  return purgeWhen?.every(({ field, values }) => meets(valueOf(field), values)) ?? false;
+  return purgeWhen?.every(({ field, values }) => meets(valueAt(field), values)) ?? false;
 }
 
 /** Matches the fields of file `name` to the table's columns. A lacking key is left to each record's own check. */

@@ -8,7 +8,7 @@ export default async function convertOnThread(job: Job): Promise<Block | Problem
   try {
     const block = await convertHere(job);
     const handedOver = { [Piscina.transferableSymbol]: [block.copy.buffer], [Piscina.valueSymbol]: block };
-    return Piscina.move(handedOver) as unknown as Block;
+    return Piscina.move(handedOver as never) as unknown as Block;
   } catch (error) {
     return problemOf(error);
   }

@@ -8,7 +8,7 @@ import { isUnfit } from "./values/rule.js";
 /** The record at which a reader stands. */
 export interface TypedRecord {
   has(field: number): boolean;
-  valueOf(field: number): Value;
+  valueAt(field: number): Value;
   /** Writes a field that is plain without converting it. It writes nothing if it says no. */
   writePlain(field: number, slot: Slot, copy: CopyText): boolean;
   text(): string;
@@ -32,10 +32,10 @@ export class TypedLines {
   }
 
   add(place: Place, layout: Layout, record: TypedRecord): void {
-    const valueOf = (field: number): Value => record.valueOf(field);
-    const isOrdinary = !layout.into && layout.unnamed.length === 0 && !isPurging(layout, valueOf);
+    const valueAt = (field: number): Value => record.valueAt(field);
+    const isOrdinary = !layout.into && layout.unnamed.length === 0 && !isPurging(layout, valueAt);
     if (isOrdinary && this.writeLine(place, this.writer.fieldsOf(layout), record)) return;
-    this.writer.add(place, layout, [...layout.fields.keys()].map(valueOf), () => record.text());
+    this.writer.add(place, layout, [...layout.fields.keys()].map(valueAt), () => record.text());
   }
 
   private writeLine(place: Place, fields: (number | undefined)[], record: TypedRecord): boolean {
@@ -46,7 +46,7 @@ export class TypedLines {
     for (let index = 0; index < slots.length; index++) {
       const slot = slots[index]!;
       if (filled[index] && record.writePlain(fields[index]!, slot, copy)) continue;
-      const value = filled[index] ? record.valueOf(fields[index]!) : null;
+      const value = filled[index] ? record.valueAt(fields[index]!) : null;
       const converted = value === null || value === undefined ? null : slot.converter.convert(value);
       if (isUnfit(converted) || (converted === null && slot.required.loading)) {
         writer.dropLine();

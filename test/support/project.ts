@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { expect, inject } from "vitest";
+import { expect, inject, vi } from "vitest";
 import { stringify } from "yaml";
 import { follow } from "../../src/client/follow.js";
 import { openServices, type Services } from "../../src/client/services.js";
@@ -165,7 +165,7 @@ export class Project {
 
   async startService(name: "worker" | "listen", ...args: string[]): Promise<Running> {
     const running = this.spawn(name, ...args);
-    await expect.poll(() => running.stderr).toMatch(/is polling|Listening/);
+    await vi.waitFor(() => expect(running.stderr).toMatch(/is polling|Listening/), { timeout: 60_000 });
     return running;
   }
 

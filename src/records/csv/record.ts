@@ -44,7 +44,7 @@ export class CsvRecord extends Scanner implements TypedRecord {
     return true;
   }
 
-  valueOf(field: number): string | null {
+  valueAt(field: number): string | null {
     const { places, bytes } = this;
     const start = places[3 * field]!;
     const end = places[3 * field + 1]!;
@@ -56,7 +56,7 @@ export class CsvRecord extends Scanner implements TypedRecord {
   }
 
   values(): (string | null)[] {
-    return Array.from({ length: this.fields }, (_, field) => this.valueOf(field));
+    return Array.from({ length: this.fields }, (_, field) => this.valueAt(field));
   }
 
   writePlain(field: number, slot: Slot, copy: CopyText): boolean {

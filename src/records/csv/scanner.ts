@@ -45,7 +45,7 @@ export class Scanner {
         marks = Mark.quoted;
         for (at++; ; at++) {
           while (at < length && isSpecial[bytes[at]!] === 0) at++;
-          if (at >= length) return this.finish(length, 0, "unclosed quote");
+          if (at >= length) return this.conclude(length, 0, "unclosed quote");
           const byte = bytes[at]!;
           if (byte === quote && (++at >= length || bytes[at] !== quote)) break;
           if (byte === lineFeed || byte === carriageReturn) at += this.passLineBreak(bytes, at) - 1;
@@ -71,7 +71,7 @@ export class Scanner {
       if (marks & Mark.quoted && at > afterQuote) this.flaw = "text after quote";
       const quotes = marks & Mark.quoted;
       this.addField(fieldStart + quotes, at - quotes, marks);
-      if (separator > 0 || at >= length) return this.finish(at, separator, this.flaw);
+      if (separator > 0 || at >= length) return this.conclude(at, separator, this.flaw);
     }
   }
 
@@ -93,7 +93,7 @@ export class Scanner {
     places[at + 2] = marks;
   }
 
-  private finish(end: number, separator: number, flaw: Scanner["flaw"]): void {
+  private conclude(end: number, separator: number, flaw: Scanner["flaw"]): void {
     this.end = end;
     this.next = end + separator;
     this.lines++;

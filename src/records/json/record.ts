@@ -35,7 +35,7 @@ export class JsonRecord implements TypedRecord {
     return this.properties.fields[field]!.record === this.number;
   }
 
-  valueOf(field: number): Value {
+  valueAt(field: number): Value {
     if (!this.has(field)) return undefined;
     const { bytes } = this;
     const { start, end, hasEscapes } = this.properties.fields[field]!;

@@ -52,7 +52,7 @@ export class Row implements TypedRecord {
     return this.readers[field] !== undefined;
   }
 
-  valueOf(field: number): Value {
+  valueAt(field: number): Value {
     const cell = this.cells[field]!;
     return cell === null ? this.readers[field] && null : this.readers[field]!.spell(cell);
   }
@@ -77,7 +77,7 @@ export class Row implements TypedRecord {
 
   text(): string {
     const members = this.readers.flatMap((reader, field) =>
-      reader ? `${JSON.stringify(reader.name)}:${jsonOf(this.valueOf(field) ?? null)}` : [],
+      reader ? `${JSON.stringify(reader.name)}:${jsonOf(this.valueAt(field) ?? null)}` : [],
     );
     return `{${members.join(",")}}`;
   }
