@@ -40,3 +40,9 @@ export function countArgument(text: string): number {
   if (!/^[1-9]\d{0,14}$/.test(text)) throw new LadingError("usage", `${text} is no whole number above zero.`);
   return Number(text);
 }
+
+export function paramArgument(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ""] = /^([\w-]+)=(.*)$/s.exec(text) ?? [];
+  if (!name) throw new LadingError("usage", `${text} is no parameter.`, "Write it like --param region=north.");
+  return { ...earlier, [name]: value };
+}

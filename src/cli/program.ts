@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { countArgument, durationArgument, sinceArgument, timeArgument } from "./options.js";
+import { countArgument, durationArgument, paramArgument, sinceArgument, timeArgument } from "./options.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
@@ -52,6 +52,10 @@ takingFiles(command("run", "start one delivery and follow it", () => import("./c
   .option("--start <time>", "the date that the data is about, for the names of its copies", timeArgument)
   .option(...detach);
 takingFiles(command("check", "show what a delivery would do, and change nothing", () => import("./commands/check.js")));
+command("pickup <name>", "run a pickup now and follow its delivery", () => import("./commands/pickup.js"))
+  .option("--param <name=value>", "a value for ${param.NAME} in its directory; may be repeated", paramArgument)
+  .option("--date <date>", "run it for this date, in the pickup's time zone")
+  .option("--detach", "wait until it has chosen its files, and do not follow their delivery");
 command("status [id]", "show the receipts, or one in full", () => import("./commands/status.js"))
   .option("--wait", "follow the delivery until it ends or is held")
   .option("--limit <count>", "how many receipts to list", countArgument);

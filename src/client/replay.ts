@@ -1,9 +1,9 @@
 import type { Contents, Delivery } from "../domain/delivery.js";
 import { LadingError } from "../domain/errors.js";
 import { loadDelivery, type StoredDelivery } from "../postgres/deliveries.js";
-import { loadFiles } from "../postgres/files.js";
 import { knownArrivals, registerReplay } from "../postgres/register.js";
 import { dropStaging } from "../postgres/staging.js";
+import { pathsLeftTo } from "../postgres/taken-files.js";
 import { contentsOfFiles, contentsOfManifest, feedFor, statAll } from "./contents.js";
 import { sweep } from "./ending.js";
 import type { Services } from "./services.js";
@@ -16,7 +16,8 @@ async function contentsNow(services: Services, delivery: Delivery): Promise<{ co
   const settings = await services.settings();
   const site = await openSite(services, delivery.origin);
   if (!delivery.manifest) {
-    const paths = (await loadFiles(services.db, delivery)).map((file) => file.path);
+    const paths = await pathsLeftTo(services.db, delivery);
+    if (paths.length === 0) throw new LadingError("usage", `Later deliveries have taken every file of ${delivery.id}.`);
     const feed = feedFor(settings, site, delivery.processType, delivery.id);
     return { contents: contentsOfFiles(feed, await statAll(site, paths)) };
   }

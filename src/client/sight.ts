@@ -9,7 +9,7 @@ import type { Site } from "./sites.js";
 /** Beyond this many paths, listing a remote directory takes fewer requests than asking for each. */
 const listRemotelyFrom = 200;
 
-async function findAll({ storage, source }: Site, paths: string[]): Promise<Map<string, StoredFile>> {
+export async function findAll({ storage, source }: Site, paths: string[]): Promise<Map<string, StoredFile>> {
   const found = new Map<string, StoredFile>();
   if (paths.length >= listRemotelyFrom && source && source.location.kind !== "folder") {
     for (const directory of new Set(paths.map(directoryOf))) {

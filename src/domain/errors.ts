@@ -28,6 +28,7 @@ export const errorKinds = {
   cancelled: "refused",
 
   "not-ready": "timeout",
+  overdue: "timeout",
   "transfer-expired": "timeout",
 
   unreachable: "outage",

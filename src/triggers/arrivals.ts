@@ -1,27 +1,17 @@
-import picomatch from "picomatch";
 import type { Services } from "../client/services.js";
-import type { Site } from "../client/sites.js";
+import { isIgnored, manifestFilter, type SourceSite } from "../client/source-files.js";
 import { manifestArrivalKey, noticeManifest } from "../client/start.js";
 import { signalWorkflow } from "../client/workflows.js";
 import { hasCode, problemOf } from "../domain/errors.js";
-import { isInside, isPartialUpload, isToken, withoutTokenSuffix } from "../domain/paths.js";
-import type { Source } from "../domain/settings.js";
+import { isToken, withoutTokenSuffix } from "../domain/paths.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { deliveriesConcerning } from "../postgres/deliveries.js";
 import { loadFiles } from "../postgres/files.js";
 import { knownArrivals } from "../postgres/register.js";
 import { replayIfMended } from "./mended.js";
 
-export type SourceSite = Required<Site>;
-
 /** Enough for a reader of the history to see what came. The workflow looks at every file anyway. */
 const namesPerSignal = 20;
-
-/** Half-written uploads, and what Lading itself has put away. */
-export function isIgnored(source: Source, path: string): boolean {
-  const isRenamed = source.afterPickup === "rename" && path.endsWith(source.renameSuffix);
-  return isPartialUpload(path) || isInside(source.archive, path) || isRenamed;
-}
 
 /**
  * Turns files that have appeared or changed into starts, signals and replays. Announcing a file twice, or late, does no
@@ -56,9 +46,9 @@ async function tellDeliveries(services: Services, site: SourceSite, files: Store
 
 async function startDeliveries(services: Services, site: SourceSite, files: StoredFile[]): Promise<StoredFile[]> {
   const { taskQueue } = await services.settings();
-  const isManifest = picomatch(site.source.manifests, { nocase: true });
+  const isManifest = manifestFilter(site.source);
   const keyOf = (file: StoredFile): string => manifestArrivalKey(taskQueue, site, file);
-  const manifests = files.filter(({ path }) => isManifest(path) && !isToken(path));
+  const manifests = files.filter(({ path }) => isManifest(path));
   if (manifests.length === 0) return [];
   const known = await knownArrivals(services.db, manifests.map(keyOf));
   const inOrder = manifests

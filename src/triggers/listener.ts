@@ -2,6 +2,7 @@ import type { Services } from "../client/services.js";
 import { describeLocation } from "../storage/index.js";
 import { pollSource } from "./poll.js";
 import { pause } from "./repeat.js";
+import { keepSchedules } from "./schedules.js";
 
 const checkSettingsEvery = 2_000;
 
@@ -19,6 +20,6 @@ export async function runListener(services: Services, signal: AbortSignal): Prom
       while (!signal.aborted && (await services.settings()) === settings) await pause(checkSettingsEvery, signal);
       outdated.abort();
     };
-    await Promise.all([...polls, untilOutdated()]);
+    await Promise.all([...polls, keepSchedules(services, outdated.signal), untilOutdated()]);
   }
 }

@@ -1,8 +1,9 @@
 import type { Services } from "../client/services.js";
 import { openSite } from "../client/sites.js";
+import { isIgnored } from "../client/source-files.js";
 import type { Source } from "../domain/settings.js";
 import type { StoredFile } from "../domain/stored-file.js";
-import { announce, isIgnored } from "./arrivals.js";
+import { announce } from "./arrivals.js";
 import { pause, persistently } from "./repeat.js";
 
 /**

@@ -1,1 +1,3 @@
+export { expectDelivery } from "./expect-delivery.js";
 export { ingest } from "./ingest.js";
+export { pickup } from "./pickup.js";

@@ -1,3 +1,4 @@
 import { deliveries } from "./deliveries.js";
+import { pickups } from "./pickups.js";
 
-export const initial = [deliveries].join("\n");
+export const initial = [deliveries, pickups].join("\n");

@@ -1,0 +1,4 @@
+create table if not exists prices (
+  sku text primary key,
+  price numeric(8, 2) not null
+);

@@ -1,0 +1,26 @@
+import type { DateTime } from "luxon";
+import { LadingError } from "../domain/errors.js";
+import type { PickupRun } from "../domain/pickup-run.js";
+import type { Pickup, Settings } from "../domain/settings.js";
+import { dateOfRun } from "../pickups/dates.js";
+import { directoryOfRun } from "../pickups/directory.js";
+
+/** A pickup's settings, with what one run makes of them. */
+export interface PickupPlan {
+  pickup: Pickup;
+  date: DateTime;
+  directory: string;
+}
+
+export function planPickup(
+  { pickups, sources }: Settings,
+  run: Pick<PickupRun, "pickup" | "params" | "date" | "scheduledAt">,
+): PickupPlan {
+  const pickup = pickups.get(run.pickup);
+  if (!pickup) {
+    const known = [...pickups.keys()].join(", ") || "none";
+    throw new LadingError("usage", `There is no pickup ${run.pickup}; the settings have: ${known}.`);
+  }
+  const date = dateOfRun(pickup, run);
+  return { pickup, date, directory: directoryOfRun(pickup, sources.get(pickup.source)!.location, date, run.params) };
+}
