@@ -5,12 +5,13 @@ import { openSource } from "../client/source-files.js";
 import { startWorkflow } from "../client/workflows.js";
 import { pickupInBrief, type PickupInBrief, type PickupRun } from "../domain/pickup-run.js";
 import type { StoredFile } from "../domain/stored-file.js";
+import { previousChunkOf } from "../domain/traceable-names.js";
 import { formatCount } from "../domain/units.js";
 import { choose } from "../pickups/choose.js";
 import { loadDelivery } from "../postgres/deliveries.js";
 import { beginPickupRun, endPickupRun, loadPickupRun, storeListing } from "../postgres/pickup-runs.js";
 import { arrivalKey, lockArrivals, register } from "../postgres/register.js";
-import { takenPaths } from "../postgres/taken-files.js";
+import { pathsEverTaken, takenPaths } from "../postgres/taken-files.js";
 import type { Step } from "./boundary.js";
 
 /** Records the new files as they are now. Gives the milliseconds for which they must stay so. */
@@ -50,18 +51,21 @@ async function registerFiles(
   const site = await openSource(step, pickup.source);
   const feed = feedFor(settings, site, pickup.feed, `Pickup ${pickup.name}`);
   const matches = await findMatches(site, plan);
+  const before = pickup.stableFor > 0 ? listed : matches;
   const present = new Set(matches.map(({ path }) => path));
   const met = [...matches, ...listed.filter(({ path }) => !present.has(path))];
   // Old files may be very many, so they are ruled out before the lock that every arrival needs.
   const taken = await takenPaths(step.db, pickup, run.runId, met);
   const untaken = met.filter(({ path }) => !taken.has(path));
+  const previousChunks = untaken.flatMap(({ path }) => previousChunkOf(path) ?? []);
 
   return step.db.transaction(async (tx) => {
     await lockArrivals(tx);
     const { brief: ofRivalAttempt } = await loadPickupRun(tx, run.runId);
     if (ofRivalAttempt) return ofRivalAttempt;
     for (const path of await takenPaths(tx, pickup, run.runId, untaken)) taken.add(path);
-    const { chosen, skipped } = choose(feed, { before: pickup.stableFor > 0 ? listed : matches, now: matches, taken });
+    const earlierChunks = await pathsEverTaken(tx, pickup, previousChunks);
+    const { chosen, skipped } = choose(feed, { before, now: matches, taken, earlierChunks });
 
     const arrival = {
       key: arrivalKey(settings.taskQueue, run.runId),

@@ -1,5 +1,5 @@
 import { LadingError } from "./errors.js";
-import { baseNameOf, directoryOf } from "./paths.js";
+import { baseNameOf, directoryOf, pathWithin } from "./paths.js";
 
 /** `{transaction ID}-{hash of the base name}_{start date}`, then a chunk's number, then an extension. */
 export interface TraceableName {
@@ -24,6 +24,14 @@ export function formatTraceableName({ stem, chunk, extension }: Omit<TraceableNa
   return stem + (chunk === null ? "" : `.${String(chunk).padStart(5, "0")}`) + extension;
 }
 
+/** The path of the chunk before this one, if it is a chunk and not the first. */
+export function previousChunkOf(path: string): string | undefined {
+  const name = parseTraceableName(path);
+  return name?.chunk
+    ? pathWithin(directoryOf(path), formatTraceableName({ ...name, chunk: name.chunk - 1 }))
+    : undefined;
+}
+
 interface Entry {
   path: string;
   name: TraceableName | undefined;
@@ -46,12 +54,12 @@ function inLoadOrder(a: Entry, b: Entry): number {
   );
 }
 
-function refuseGaps(ordered: Entry[]): void {
+function refuseGaps(ordered: Entry[], takenEarlier: ReadonlySet<string>): void {
   const nextChunks = new Map<string, number>();
   for (const { path, name, sequence } of ordered) {
     if (!name || name.chunk === null) continue;
     const next = nextChunks.get(sequence) ?? 0;
-    if (name.chunk > next) {
+    if (name.chunk > next && !takenEarlier.has(previousChunkOf(path)!)) {
       const finding = `${path} is there, but the chunk ${formatTraceableName({ ...name, chunk: next })} is not.`;
       throw new LadingError("file-missing", finding, "Run the pickup again once every chunk has arrived.");
     }
@@ -62,9 +70,11 @@ function refuseGaps(ordered: Entry[]): void {
 /**
  * The files of one run in the order in which they load, so that the last wins: other names by path, then traceable ones
  * by start date, each with its chunks in order. Fails if a chunk is missing before one that is there.
+ *
+ * @param takenEarlier Chunks that earlier runs have taken, and that this one may go on from.
  */
-export function inTraceableOrder(paths: string[]): string[] {
+export function inTraceableOrder(paths: string[], takenEarlier: ReadonlySet<string> = new Set()): string[] {
   const ordered = paths.map(entryOf).sort(inLoadOrder);
-  refuseGaps(ordered);
+  refuseGaps(ordered, takenEarlier);
   return ordered.map(({ path }) => path);
 }

@@ -26,13 +26,23 @@ export async function takenPaths(
   return new Set(rows.map(({ path }) => path));
 }
 
-/** The paths of a delivery's files, without those that a later one has taken since the sender mended them. */
+/** Those of the paths that a delivery of the pickup's feed has had, in any version. */
+export async function pathsEverTaken(sql: Sql, { source, feed }: Pickup, paths: string[]): Promise<Set<string>> {
+  const rows = await sql.rows<{ path: string }>(
+    `select f.path from lading._files f join lading._deliveries d on d.id = f.delivery
+     where f.path = any($1) and d.origin ->> 'source' = $2 and f.feed = $3 and not d.check_only`,
+    [paths, source, feed],
+  );
+  return new Set(rows.map(({ path }) => path));
+}
+
+/** The paths of a delivery's files, without those that the sender has mended and a later pickup run has taken. */
 export async function pathsLeftTo(sql: Sql, { id, place, origin }: Delivery): Promise<string[]> {
   const rows = await sql.rows<{ path: string }>(
     `select path from lading._files own
      where delivery = $1 and not exists (
        select from lading._files f join lading._deliveries d on d.id = f.delivery
-       where f.path = own.path and f.feed = own.feed and d.place > $2 and d.origin = $3 and not d.check_only)
+       where f.path = own.path and f.feed = own.feed and d.place > $2 and d.origin = $3 and d.pickup is not null)
      order by index`,
     [id, place, origin],
   );

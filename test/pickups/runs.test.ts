@@ -153,6 +153,20 @@ test("a failed delivery keeps its files for a replay, except one that is mended 
   });
 });
 
+test("traceable files load by start date and chunk, may go on from an earlier run, and may have no gap", async () => {
+  const nameOf = (digit: string, day: string, chunk: string) => `${digit.repeat(40)}-abcde_${day}000000${chunk}.csv`;
+  const [lookback, chunk] = [nameOf("f", "20260101", ""), (n: number) => nameOf("0", "20270101", `.0000${n}`)];
+  const files = { [lookback]: numbered(1, 1, "old"), [chunk(0)]: numbered(1, 1, "new") };
+  const name = await newPickup({ source: "archived" }, files);
+  expect(await pickUp(name)).toMatchObject({ taken: [lookback, chunk(0)] });
+  expect(await project.rows(name)).toEqual(["1,new"]);
+
+  project.write(`${name}/${chunk(2)}`, numbered(3, 3));
+  await expect(pickUp(name)).rejects.toMatchObject({ code: "file-missing" });
+  project.write(`${name}/${chunk(1)}`, numbered(2, 2));
+  expect(await pickUp(name)).toMatchObject({ taken: [chunk(1), chunk(2)] });
+});
+
 test("no file's name enters a run's history", async () => {
   const files = Object.fromEntries([1, 2, 3].map((id) => [`needle-${id}.csv`, numbered(id, id)]));
   const name = await newPickup({ stableFor: "1ms" }, files);
