@@ -1,3 +1,2 @@
 export { LadingError, type ErrorCode, type Problem } from "./domain/errors.js";
 export type { Receipt } from "./domain/receipt.js";
-export { announceEvent } from "./triggers/events.js";

@@ -1,8 +1,9 @@
 import { setTimeout } from "node:timers/promises";
 import type { Services } from "../client/services.js";
 import { findAll } from "../client/sight.js";
-import { isIgnored, openSource } from "../client/source-files.js";
+import { openSource } from "../client/source-files.js";
 import { LadingError } from "../domain/errors.js";
+import { pathWithin } from "../domain/paths.js";
 import type { Source } from "../domain/settings.js";
 import { Keys } from "../storage/objects/keys.js";
 import { announce } from "./arrivals.js";
@@ -18,9 +19,8 @@ const pausesBetweenLooks = [250, 500, 1_000, 2_000, 4_000, 5_000, 5_000, 5_000];
 export async function announceEvent(services: Services, event: unknown): Promise<void> {
   const writes = writesIn(event);
   const announcements = [...(await services.settings()).sources.values()].map(async (source) => {
-    const paths = new Set(writes.flatMap((written) => pathIn(source, written) ?? []));
-    const news = [...paths].filter((path) => !isIgnored(source, path));
-    if (news.length > 0) await announcePaths(services, source, news);
+    const paths = writes.flatMap((written) => pathIn(source, written) ?? []);
+    if (paths.length > 0) await announcePaths(services, source.name, paths);
   });
   // A source that is down fails the call only once the others are served.
   await Promise.allSettled(announcements);
@@ -39,22 +39,25 @@ function pathIn({ location }: Source, written: Written): string | undefined {
   return written.key.startsWith(keys.prefixOf("")) ? keys.pathOf(written.key) : undefined;
 }
 
-/** No further event may come for a manifest that ends early, so this stays until it is whole or refused. */
-async function announcePaths(services: Services, source: Source, paths: string[]): Promise<void> {
-  const site = await openSource(services, source.name);
+/**
+ * Announces whatever now lies at these paths of a source. No further event may come for a manifest that ends early, so
+ * this stays until it is whole or refused.
+ */
+export async function announcePaths(services: Services, sourceName: string, paths: string[]): Promise<void> {
+  const site = await openSource(services, sourceName);
   const look = async (wanted: string[]): Promise<string[]> => {
     const found = await findAll(site, wanted);
     const files = wanted.flatMap((path) => found.get(path) ?? []);
     return (await announce(services, site, files)).map(({ path }) => path);
   };
 
-  let unfinished = await look(paths);
+  let unfinished = await look([...new Set(paths.map((path) => pathWithin("", path)))]);
   for (const pause of pausesBetweenLooks) {
     if (unfinished.length === 0) return;
     await setTimeout(pause);
     unfinished = await look(unfinished);
   }
   if (unfinished.length === 0) return;
-  const finding = `${unfinished[0]} in source ${source.name} cannot be read as a whole manifest yet.`;
+  const finding = `${unfinished[0]} in source ${sourceName} cannot be read as a whole manifest yet.`;
   throw new LadingError("not-ready", finding, "Have the event delivered again.");
 }
