@@ -2,10 +2,11 @@ import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Origin } from "../domain/delivery.js";
 import { LadingError } from "../domain/errors.js";
-import { isInside, pathWithin } from "../domain/paths.js";
+import { pathWithin } from "../domain/paths.js";
 import type { Source } from "../domain/settings.js";
 import { describeLocation, type Storage } from "../storage/index.js";
 import type { Services } from "./services.js";
+import { isIgnored } from "./source-files.js";
 
 /** An origin, opened. */
 export interface Site {
@@ -62,7 +63,7 @@ export async function locate(
   }
   for (const source of (await services.settings()).sources.values()) {
     const paths = await Promise.all(files.map((file) => pathInSource(source, file)));
-    if (paths.every((path) => path !== undefined && !isInside(source.archive, path))) {
+    if (paths.every((path) => path !== undefined && !isIgnored(source, path))) {
       return { site: await openSite(services, { source: source.name }), paths: paths as string[] };
     }
   }

@@ -50,36 +50,28 @@ export async function rowRules(sql: Sql, classified: Classified): Promise<Rule[]
 function uniqueRule(classified: Classified, index: UniqueIndex): Rule {
   const { table, key, appends } = classified.load;
   const entries = index.expressions.map((_, at) => `e${at}`);
-  const identity = appends ? "null" : `row(${key.map(quoteName).join(", ")})::text`;
+  const identity = appends ? "null::text" : `row(${key.map(quoteName).join(", ")})::text`;
   // A NULL that counts as a value is compared as an array of one, which can still be hashed.
   const values = index.expressions.map((value, at) => `${index.nullsDistinct ? value : `array[${value}]`} as e${at}`);
-  const indexed = (rows: string, extra: string): string =>
-    `select * from (select ${extra}, ${identity} as _key, ${values.join(", ")} from ${rows} r where ${index.predicate}) e
-     where ${entries.map((entry) => `${entry} is not null`).join(" and ")}`;
-  return {
-    name: index.name,
-    columns: index.columns,
-    reason: `has the value of another row or an earlier record, which the unique index ${index.name} forbids`,
-    // A stored row with the record's own key has only just been written, and calls for classifying again.
-    violators: `
-      select _position from (
-        select *, row_number() over (partition by ${entries.join(", ")} order by _keeps desc, _position) as rank
-        from (${indexed(proposedRows(classified), `_position, ${keepsItsValue(classified, index)} as _keeps`)}) e
-      ) p
-      where rank > 1
-      union
-      select _position from (${indexed(proposedRows(classified), "_position")}) p
-      where exists (select from (${indexed(keptRows(table.name, classified), "1")}) k
-                    where ${entries.map((entry) => `k.${entry} = p.${entry}`).join(" and ")}
-                      and (k._key = p._key) is not true)`,
-  };
-}
-
-/** SQL for whether the proposed row `r` already holds its value in the index, so that a newcomer is the one refused. */
-function keepsItsValue({ load, plan }: Classified, { columns }: UniqueIndex): string {
-  if (!plan || columns.length === 0) return "false";
-  const same = [...load.key, ...columns].map(quoteName).map((column) => `t.${column} = r.${column}`);
-  return `exists (select from ${load.table.name} t where ${same.join(" and ")})`;
+  const indexed = (rows: string, position = "null"): string =>
+    `(select * from (select ${position} as _position, ${identity} as _key, ${values.join(", ")}
+                     from ${rows} r where ${index.predicate}) e
+      where ${entries.map((entry) => `${entry} is not null`).join(" and ")})`;
+  const proposed = indexed(proposedRows(classified), "_position");
+  const sameEntry = entries.map((entry) => `k.${entry} = p.${entry}`).join(" and ");
+  // Among records, a value stays with the one whose row has it already, and otherwise goes to the first. A kept row
+  // with the record's own key is no rival: it has only just been written, and calls for classifying again.
+  const violators = `
+    select _position from (
+      select p._position, row_number() over (
+        partition by ${entries.map((entry) => `p.${entry}`).join(", ")} order by k._key is null, p._position) as rank
+      from ${proposed} p left join ${indexed(table.name)} k on ${sameEntry} and k._key = p._key
+    ) ranked where rank > 1
+    union
+    select p._position from ${proposed} p join ${indexed(keptRows(table.name, classified))} k on ${sameEntry}
+    where (k._key = p._key) is not true`;
+  const reason = `has the value of another row or an earlier record, which the unique index ${index.name} forbids`;
+  return { name: index.name, columns: index.columns, reason, violators };
 }
 
 function foreignKeyRules(classified: Classified, key: ForeignKey, tables: Classified[]): Rule[] {
