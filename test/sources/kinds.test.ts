@@ -16,6 +16,11 @@ const secrets = new Set([awsEnv.AWS_SECRET_ACCESS_KEY]);
 beforeAll(async () => {
   await Promise.all(storageKinds.map(async (kind) => (servers[kind] = await startStorageServer(kind))));
   project = await Project.create({ env: awsEnv });
+  await project.db.query(
+    `create function gate() returns trigger language plpgsql
+       as 'begin perform pg_advisory_xact_lock_shared(1); return new; end';
+     create trigger gate before insert on lading._chunks for each row execute function gate()`,
+  );
 });
 afterAll(() => Promise.all([project.close(), ...Object.values(servers).map((server) => server.close())]));
 
@@ -82,17 +87,22 @@ async function expectTheUsual(how: string, source: Source, receipt: Receipt): Pr
   expect(await project.rows(source.name)).toEqual(rows);
 }
 
+async function atTheGate(): Promise<number> {
+  const waiting = "select from pg_stat_activity where datname = current_database() and wait_event = 'advisory'";
+  return (await project.db.query(waiting)).length;
+}
+
 test.each(storageKinds)("%s gives the usual table and receipt, across an outage in mid-read", async (kind) => {
   const feed = { blockSize: "4KB" };
   const sources = { manifest: await newSource(kind, { feed }), pickup: await newSource(kind, { feed }) };
-  // While the ledger is locked no plan can be stored, so both deliveries have read their files once and must again.
+  // The gate holds each delivery after the read that plans a file, and before the reads that stage it.
   const ids = await project.services.db.transaction(async (tx) => {
-    await tx.run("lock lading._chunks in share mode");
+    await tx.run("select pg_advisory_xact_lock(1)");
     const started = {
       manifest: await starters.manifest(sources.manifest),
       pickup: await starters.pickup(sources.pickup),
     };
-    for (const id of Object.values(started)) await project.until(id, { state: "staging" });
+    await expect.poll(atTheGate).toBe(2 * Object.keys(files).length);
     await servers[kind].stop();
     return started;
   });
