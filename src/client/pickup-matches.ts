@@ -1,5 +1,5 @@
 import { LadingError } from "../domain/errors.js";
-import { isToken, pathWithin } from "../domain/paths.js";
+import { isInside, isToken, pathWithin } from "../domain/paths.js";
 import { firstFew } from "../domain/reconcile.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { shortened } from "../domain/text.js";
@@ -11,10 +11,12 @@ import { isIgnored, manifestFilter, type SourceSite } from "./source-files.js";
 
 /** The files that a pickup's settings select now: in the order of its list, or else by name. */
 export async function findMatches(site: SourceSite, plan: PickupPlan): Promise<StoredFile[]> {
-  const { pickup, directory, date } = plan;
+  const { pickup, directory, date, foldersOfPieces } = plan;
+  const skip = (path: string): boolean =>
+    isIgnored(site.source, path) || foldersOfPieces.some((folder) => isInside(folder, path));
   const isManifest = manifestFilter(site.source);
   const isData = (path: string): boolean =>
-    !isIgnored(site.source, path) && !isToken(path) && !isManifest(path) && path !== pickup.fileList;
+    !skip(path) && !isToken(path) && !isManifest(path) && path !== pickup.fileList;
   const isWanted = fileFilter(pickup, date);
 
   const names = pickup.fileList === undefined ? pickup.files : await readFileList(site.storage, pickup.fileList);
@@ -24,7 +26,6 @@ export async function findMatches(site: SourceSite, plan: PickupPlan): Promise<S
   }
 
   const matches: StoredFile[] = [];
-  const skip = (folder: string): boolean => isIgnored(site.source, folder);
   for await (const file of site.storage.list(directory, { recursive: pickup.subfolders, skip })) {
     if (isWanted(file) && isData(file.path)) matches.push(file);
   }

@@ -65,7 +65,8 @@ test("the command takes parameters, and refuses a run that lacks one", async () 
 test("only data files are taken, by name, and from subfolders if asked", async () => {
   const name = await newPickup({ source: "renamed", directory: ".", subfolders: true });
   const others = ["a.csv.tok", "a.csv.done", "m.xml", "c.csv.part", ".c.csv", "c.csv.loaded", "archive/x/c.csv"];
-  for (const path of others) project.write(`renamed/${path}`, "not data");
+  project.configure({ transfers: { partner: { source: "renamed" } } });
+  for (const path of [...others, "pieces/c.csv.1"]) project.write(`renamed/${path}`, "not data");
   project.write("renamed/sub/b.csv", numbered(1, 1, "last"));
   project.write("renamed/a.csv", numbered(1, 1, "first"));
   expect(await pickUp(name)).toMatchObject({ taken: ["a.csv", "sub/b.csv"], skipped: [] });

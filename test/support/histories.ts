@@ -1,6 +1,6 @@
 import type { Project } from "./project.js";
 
-/** Waits for nothing: Temporal lists a workflow a moment after it starts. */
+/** Those of the project's task queue. Temporal lists a change only a moment after it happens. */
 export function workflowIds({ services, taskQueue }: Project, condition: string): Promise<string[]> {
   return services.temporal.call(async (client) => {
     const ids = [];
