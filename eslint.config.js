@@ -4,7 +4,18 @@ import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
 const adapters = ["config", "manifest", "storage", "records", "postgres", "transfers", "copies"];
-const drivers = ["workflows", "activities", "client", "triggers", "cli", "dev"];
+const drivers = [
+  "workflows",
+  "activities",
+  "client",
+  "triggers",
+  "cli",
+  "dev",
+  "doctor",
+  "library",
+  "monitoring",
+  "proposal",
+];
 
 const ours = (folders) => `^(\\.\\./)+(${folders.join("|")})[/.]`;
 const nodeBuiltIns = { regex: `^(node:|(${builtinModules.join("|")})$)`, message: "This code runs in the sandbox." };

@@ -1,10 +1,24 @@
 import { LadingError } from "../domain/errors.js";
 import { parseDuration } from "../domain/units.js";
+import type { ListenAddress } from "../monitoring/server.js";
 
 export interface GlobalOptions {
   config: string;
   json?: boolean;
   debug?: boolean;
+}
+
+export interface ServiceCommandOptions extends GlobalOptions {
+  health?: ListenAddress;
+}
+
+/** `9464`, `0.0.0.0:9464` or `[::]:9464`. Port 0 takes any that is free. */
+export function listenArgument(text: string): ListenAddress {
+  const [, ipv6, name, port] = /^(?:\[(.+)\]:|([^:]+):)?(\d+)$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65_535) {
+    throw new LadingError("usage", `${text} is no port.`, "Write it like 9464 or 0.0.0.0:9464.");
+  }
+  return { host: ipv6 ?? name ?? "127.0.0.1", port: Number(port) };
 }
 
 export function durationArgument(text: string): number {

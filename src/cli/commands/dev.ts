@@ -5,11 +5,11 @@ import type { StackAddresses } from "../../dev/stack-file.js";
 import { startStack } from "../../dev/stack.js";
 import { LadingError, problemOf } from "../../domain/errors.js";
 import { serverErrorOf } from "../../postgres/errors.js";
+import { installTemporalRuntime } from "../../temporal-runtime.js";
 import { runListener } from "../../triggers/listener.js";
 import { runWorker, workerConnections } from "../../worker.js";
 import type { GlobalOptions } from "../options.js";
 import { serviceLog } from "../output/service-log.js";
-import { installTemporalRuntime } from "../output/temporal-log.js";
 import { stopSignal, withServices } from "../session.js";
 
 interface DevOptions extends GlobalOptions {

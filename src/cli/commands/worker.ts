@@ -1,12 +1,16 @@
+import { monitored } from "../../monitoring/server.js";
+import { installTemporalRuntime } from "../../temporal-runtime.js";
 import { runWorker, workerConnections } from "../../worker.js";
-import type { GlobalOptions } from "../options.js";
+import type { ServiceCommandOptions } from "../options.js";
 import { serviceLog } from "../output/service-log.js";
-import { installTemporalRuntime } from "../output/temporal-log.js";
 import { stopSignal, withServices } from "../session.js";
 
-export default function worker(options: GlobalOptions): Promise<void> {
+export default function worker(options: ServiceCommandOptions): Promise<void> {
   const log = serviceLog(options);
   const signal = stopSignal();
   installTemporalRuntime(log);
-  return withServices(options, (services) => runWorker(services, signal), { log, connections: workerConnections });
+  return withServices(options, (services) => monitored(services, options.health, () => runWorker(services, signal)), {
+    log,
+    connections: workerConnections,
+  });
 }

@@ -1,10 +1,10 @@
 import { DefaultLogger, makeTelemetryFilterString, Runtime } from "@temporalio/worker";
-import type { Log } from "../../domain/log.js";
+import type { Log } from "./domain/log.js";
 
 /** Lading logs these itself, with the delivery's ID. */
 const alreadyLogged = /^(Activity|Workflow) failed$/;
 
-/** Sends the SDK's warnings to our log, and leaves process signals to the command. */
+/** Sends the SDK's warnings to our log, and leaves process signals to the caller. */
 export function installTemporalRuntime(log: Log): void {
   Runtime.install({
     shutdownSignals: [],
