@@ -1,8 +1,7 @@
-import { dirname } from "node:path";
 import { openServices, type Services } from "../client/services.js";
 import { currentSettings } from "../config/current-settings.js";
-import { addressesFrom, type Addresses } from "../config/environment.js";
-import { runningStack } from "../dev/stack-file.js";
+import type { Addresses } from "../config/environment.js";
+import { addressesNear } from "../dev/addresses.js";
 import type { Log } from "../domain/log.js";
 import type { GlobalOptions } from "./options.js";
 import { plainLog } from "./output/plain-log.js";
@@ -13,15 +12,11 @@ interface SessionOptions {
   addresses?: Addresses;
 }
 
-export function addressesFor({ config }: GlobalOptions): Addresses {
-  return addressesFrom(process.env, runningStack(".") ?? runningStack(dirname(config)));
-}
-
 /** Opens the services for the length of one command. */
 export async function withServices<Result>(
   options: GlobalOptions,
   work: (services: Services) => Promise<Result>,
-  { log = plainLog, connections = 4, addresses = addressesFor(options) }: SessionOptions = {},
+  { log = plainLog, connections = 4, addresses = addressesNear(options.config) }: SessionOptions = {},
 ): Promise<Result> {
   const settings = await currentSettings(options.config, log);
   const services = await openServices({ ...addresses, settings, log, connections });

@@ -2,16 +2,11 @@ import { setTimeout } from "node:timers/promises";
 import { isActive, isSuccess } from "../domain/delivery.js";
 import { hasCode } from "../domain/errors.js";
 import type { Receipt } from "../domain/receipt.js";
+import type { FollowOptions } from "../domain/requests.js";
 import { listReceipts, loadReceipt } from "../postgres/receipts.js";
 import { sweep } from "./ending.js";
 import type { Services } from "./services.js";
 import { hasWorker } from "./workflows.js";
-
-export interface FollowOptions {
-  onProgress?: (receipt: Receipt) => void;
-  /** Stops following. The delivery goes on. */
-  signal?: AbortSignal;
-}
 
 const checkOnTemporalEvery = 3_000;
 /** How long to wait for Postgres to come back, and for a failed delivery's staged rows to go. */

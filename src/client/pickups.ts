@@ -2,21 +2,13 @@ import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import type { ApplicationFailure, Client, WorkflowFailedError } from "@temporalio/client";
 import { errorKinds, LadingError, type ErrorCode } from "../domain/errors.js";
-import type { PickupRequest, Skipped } from "../domain/pickup-run.js";
+import type { PickedUp, PickupOptions } from "../domain/requests.js";
 import { nameInSummary } from "../domain/text.js";
 import { loadPickupRun } from "../postgres/pickup-runs.js";
 import type { pickup } from "../workflows/index.js";
 import { planPickup } from "./pickup-plan.js";
 import type { Services } from "./services.js";
 import { hasWorker } from "./workflows.js";
-
-export type PickupOptions = Partial<Pick<PickupRequest, "params" | "date">>;
-
-export interface PickedUp {
-  /** The ID of the delivery that it started, or null if there was nothing to take. */
-  delivery: string | null;
-  skipped: Skipped[];
-}
 
 const explainDelayAfter = 3_000;
 

@@ -19,10 +19,15 @@ async function isRegistered(client: Client, name: string): Promise<boolean> {
   }
 }
 
+export async function missingSearchAttributes(temporal: Temporal): Promise<string[]> {
+  const names = Object.values(searchAttributeNames);
+  const registered = await temporal.call((client) => Promise.all(names.map((name) => isRegistered(client, name))));
+  return names.filter((_, at) => !registered[at]);
+}
+
 /** A workflow that sets an unregistered attribute sticks, so a worker does not start without them. */
 export async function ensureSearchAttributes(temporal: Temporal): Promise<void> {
-  for (const name of Object.values(searchAttributeNames)) {
-    if (await temporal.call((client) => isRegistered(client, name))) continue;
+  for (const name of await missingSearchAttributes(temporal)) {
     try {
       await temporal.call(({ connection, options: { namespace } }) =>
         connection.operatorService.addSearchAttributes({ namespace, searchAttributes: { [name]: keywordType } }),

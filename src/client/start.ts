@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import type { Contents } from "../domain/delivery.js";
 import { hasCode, LadingError } from "../domain/errors.js";
+import type { Started, StartOptions } from "../domain/requests.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { deliveriesOfManifest, loadDelivery } from "../postgres/deliveries.js";
 import { arrivalKey, knownArrivals, register } from "../postgres/register.js";
@@ -9,21 +10,6 @@ import { contentsOfFiles, contentsOfManifest, feedFor, statAll } from "./content
 import type { Services } from "./services.js";
 import { locate, type Site } from "./sites.js";
 import { startWorkflow } from "./workflows.js";
-
-export interface StartOptions {
-  /** Takes paths as relative to this source. */
-  source?: string;
-  /** Stops before the publish, and changes nothing. */
-  checkOnly?: boolean;
-  /** The date that the data is about, which names its copies. The default is now. */
-  startDate?: Date;
-}
-
-export interface Started {
-  id: string;
-  /** False if this arrival had been noticed before, and nothing was started. */
-  isNew: boolean;
-}
 
 export function manifestArrivalKey(taskQueue: string, { origin }: Site, manifest: StoredFile): string {
   return arrivalKey(taskQueue, origin, manifest.path, manifest.version);

@@ -4,6 +4,7 @@ import { markdownText, nameInSummary } from "../domain/text.js";
 import { queuedBehind } from "../postgres/order.js";
 import type { ingest } from "../workflows/index.js";
 import type { Services } from "./services.js";
+import type { Temporal } from "./temporal.js";
 
 /** For a delivery that was refused before it had a feed. */
 const retryWithoutFeed = 3_600_000;
@@ -49,9 +50,16 @@ export async function wakeSuccessors(services: Services, attempt: Attempt): Prom
 }
 
 export async function hasWorker({ temporal }: Services, taskQueue: string): Promise<boolean> {
+  return (await workersPolling(temporal, taskQueue)).length > 0;
+}
+
+/** Their identities, such as `4021@host`. */
+export async function workersPolling(temporal: Temporal, taskQueue: string): Promise<string[]> {
   const { pollers } = await temporal.call((client) =>
     client.workflowService.describeTaskQueue({ namespace: client.options.namespace, taskQueue: { name: taskQueue } }),
   );
   // Temporal lists a poller for five minutes after its last poll, and a live one polls every minute.
-  return pollers.some(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < 75_000);
+  return pollers
+    .filter(({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < 75_000)
+    .map(({ identity }) => identity ?? "");
 }
