@@ -14,6 +14,7 @@ if (!(isFresh && process.argv.includes("--if-stale"))) {
   rmSync(builtFrom, { force: true });
   runNode("node_modules/typescript/bin/tsc");
   runNode("dist/bundle-workflows.js");
+  runNode("dist/write-json-schema.js");
   chmodSync("dist/cli/main.js", 0o755);
   writeFileSync(builtFrom, inputs);
 }

@@ -1,6 +1,13 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { countArgument, durationArgument, paramArgument, sinceArgument, timeArgument } from "./options.js";
+import {
+  countArgument,
+  durationArgument,
+  listenArgument,
+  paramArgument,
+  sinceArgument,
+  timeArgument,
+} from "./options.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
@@ -35,7 +42,18 @@ function takingFiles(declared: Command): Command {
 }
 
 const detach = ["--detach", "start it, and do not follow it"] as const;
-const health = ["--health <[host:]port>", "serve /health and /metrics, on loopback unless a host is given"] as const;
+const health = [
+  "--health <[host:]port>",
+  "serve /health and /metrics, on loopback unless a host is given",
+  listenArgument,
+] as const;
+
+program.commandsGroup("Setting up:");
+command("init", "write a starting lading.yaml", () => import("./commands/init.js"))
+  .option("--table <name>", "describe this table, or with --from give the proposed one this name")
+  .option("--from <file>", "also print a CREATE TABLE that fits this data file")
+  .option("--encoding <name>", "the encoding of the data files, if it is not UTF-8");
+command("doctor", "check every connection, table and permission", () => import("./commands/doctor.js"));
 
 program.commandsGroup("Services:");
 command("dev", "run Postgres, Temporal, a worker and the listener locally", () => import("./commands/dev.js")).option(

@@ -7,12 +7,17 @@ import type { Settings } from "../domain/settings.js";
 import { settingsDefinition, toSettings } from "./definition.js";
 import { feedDefinition, toFeed } from "./feed.js";
 import { mistakeOf, settingsError } from "./mistakes.js";
+import { originsIn, type SettingOrigin } from "./origins.js";
 import { expandVariables } from "./variables.js";
 import { readYaml, type SettingsDocument } from "./yaml.js";
 
 /** Reads a `lading.yaml`. Throws one `settings` error that lists everything wrong with it. */
 export async function loadSettings(file: string): Promise<Settings> {
   return check(readYaml(await readText(file), file), file, dirname(resolve(file)));
+}
+
+export async function loadOrigins(file: string): Promise<SettingOrigin[]> {
+  return originsIn(readYaml(await readText(file), file), file);
 }
 
 /** Takes the same shape as `lading.yaml`. Relative paths start at `folder`. */

@@ -1,13 +1,19 @@
 import type { Mistake } from "./mistakes.js";
 import { isMapping, type KeyPath } from "./shapes.js";
 
+const variable = /\$\{env\.([^}]*)\}/g;
+
+export function variablesIn(text: string): string[] {
+  return [...text.matchAll(variable)].map(([, name]) => name!);
+}
+
 /** Fills in `${env.NAME}` in every value. It runs after YAML is parsed, so a variable may hold any character. */
 export function expandVariables(written: unknown): { expanded: unknown; unset: Mistake[] } {
   const unset: Mistake[] = [];
 
   function expandText(text: string, path: KeyPath): string {
     const missing: string[] = [];
-    const expanded = text.replace(/\$\{env\.([^}]*)\}/g, (reference, name: string) => {
+    const expanded = text.replace(variable, (reference, name: string) => {
       if (process.env[name] === undefined) missing.push(name);
       return process.env[name] ?? reference;
     });

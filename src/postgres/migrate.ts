@@ -5,7 +5,8 @@ import { initial } from "./migrations/001/index.js";
 /** Forward only. A released migration never changes. */
 const migrations = [initial];
 
-async function versionOf(sql: Sql): Promise<number> {
+/** 0 if there is no schema yet. */
+export async function schemaVersion(sql: Sql): Promise<number> {
   // Unlike to_regclass, this sees a schema that another process created while we waited for the lock.
   const [exists] = await sql.rows("select from pg_tables where schemaname = 'lading' and tablename = '_migrations'");
   if (!exists) return 0;
@@ -22,10 +23,10 @@ async function versionOf(sql: Sql): Promise<number> {
 
 /** Safe when several processes start together, and needs no right to create anything once the schema is current. */
 export async function migrate(db: Database): Promise<void> {
-  if ((await versionOf(db)) === migrations.length) return;
+  if ((await schemaVersion(db)) === migrations.length) return;
   await db.transaction(async (tx) => {
     await tx.run("select pg_advisory_xact_lock(hashtextextended('lading migrate', 0))");
-    const current = await versionOf(tx);
+    const current = await schemaVersion(tx);
     if (current === 0) {
       // An administrator may have made the schema for a role that cannot.
       const [schema] = await tx.rows("select from pg_namespace where nspname = 'lading'");

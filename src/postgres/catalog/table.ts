@@ -29,13 +29,18 @@ export function nameOfRelation(oid: string): string {
            where named.oid = ${oid})`;
 }
 
+/** The schema, if one is written, and the table: each as written, and then as Postgres would fold it. */
+export function partsOfName(written: string): [string, ...string[]][] {
+  return (written.match(/"(?:[^"]|"")+"|[^."]+/g) ?? []).map((part) =>
+    part.startsWith('"') ? [part.slice(1, -1).replaceAll('""', '"')] : [part, part.toLowerCase()],
+  );
+}
+
 /** Finds a table as a person would name it: `Orders`, `sales.Orders` or `sales."Order Lines"`, exact case first. */
 export async function findTable(sql: Sql, written: string): Promise<string | undefined> {
-  const parts = written.match(/"(?:[^"]|"")+"|[^."]+/g) ?? [];
+  const parts = partsOfName(written);
   if (parts.length === 0 || parts.length > 2) return undefined;
-  const [name, schema] = parts
-    .reverse()
-    .map((part) => (part.startsWith('"') ? [part.slice(1, -1).replaceAll('""', '"')] : [part, part.toLowerCase()]));
+  const [name, schema] = parts.reverse();
   // Not to_regclass: a role called lading has Lading's own views first on its search path.
   const [found] = await sql.rows<{ name: string }>(
     `select ${nameOfRelation("c.oid")} as name

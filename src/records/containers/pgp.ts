@@ -26,8 +26,7 @@ export async function* decrypt(
       "Set decrypt.privateKey.",
     );
   }
-  const decryptionKeys = await privateKeys(decryption);
-  const verificationKeys = decryption.signedBy === undefined ? undefined : await keysIn(decryption.signedBy);
+  const { decryptionKeys, verificationKeys } = await loadKeys(decryption);
 
   const input = new WatchedInput();
   const encrypted = input.watch(bytes);
@@ -68,6 +67,15 @@ async function readMessage(parts: AsyncIterableIterator<Buffer>): Promise<openpg
   return isBinary(start)
     ? openpgp.readMessage({ binaryMessage: ReadableStream.from(slices((slice) => new Uint8Array(slice))), config })
     : openpgp.readMessage({ armoredMessage: ReadableStream.from(slices((slice) => slice.toString("latin1"))), config });
+}
+
+export async function loadKeys(
+  decryption: Decryption,
+): Promise<{ decryptionKeys: openpgp.PrivateKey[]; verificationKeys?: openpgp.Key[] }> {
+  return {
+    decryptionKeys: await privateKeys(decryption),
+    verificationKeys: decryption.signedBy === undefined ? undefined : await keysIn(decryption.signedBy),
+  };
 }
 
 async function keysIn(path: string): Promise<openpgp.Key[]> {
