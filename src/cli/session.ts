@@ -3,6 +3,7 @@ import { currentSettings } from "../config/current-settings.js";
 import type { Addresses } from "../config/environment.js";
 import { addressesNear } from "../dev/addresses.js";
 import type { Log } from "../domain/log.js";
+import { exitStatuses } from "./exit.js";
 import type { GlobalOptions } from "./options.js";
 import { plainLog } from "./output/plain-log.js";
 
@@ -27,6 +28,9 @@ export async function withServices<Result>(
   }
 }
 
+/** A worker cannot finish its shutdown while Temporal is away. Nothing is lost if it simply exits. */
+const longestStop = 30_000;
+
 /** Aborts on Ctrl-C or SIGTERM. A second one ends the process at once. */
 export function stopSignal(): AbortSignal {
   const stop = new AbortController();
@@ -34,6 +38,7 @@ export function stopSignal(): AbortSignal {
   const abort = (): void => {
     for (const name of names) process.off(name, abort);
     stop.abort();
+    setTimeout(() => process.exit(exitStatuses.outage), longestStop).unref();
   };
   for (const name of names) process.on(name, abort);
   return stop.signal;
