@@ -9,6 +9,7 @@ import { publish } from "./publish.js";
 import { release } from "./release.js";
 import { planChunks, stageChunk, stageFiles } from "./stage.js";
 import { survey } from "./survey.js";
+import { transferSteps } from "./transfers/index.js";
 
 const steps = {
   survey,
@@ -25,6 +26,7 @@ const steps = {
   takeFiles,
   findOverdue,
   alert,
+  ...transferSteps,
 };
 
 export type Activities = {

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import {
   countArgument,
   durationArgument,
@@ -39,6 +39,17 @@ function takingFiles(declared: Command): Command {
     .argument("<files...>", "a manifest, or with --feed the data files themselves")
     .option("--feed <name>", "load data files that have no manifest under this feed")
     .option("--source <name>", "take the paths as relative to this source");
+}
+
+function takingPieceProperties(declared: Command): Command {
+  return declared
+    .option("--transfer-id <id>", "TransferId")
+    .option("--source-name <name>", "SourceName, the original file's name")
+    .option("--start-time <time>", "StartTime, as an ISO time or milliseconds since the epoch")
+    .option("--encoding <name>", "SourceEncoding")
+    .option("--mode <mode>", "TargetMode: Replace or Append")
+    .option("--expiration <count>", "TargetExpiration")
+    .option("--expiration-type <unit>", "TargetExpirationType: Years, Months, Days, Hours, Minutes or Seconds");
 }
 
 const detach = ["--detach", "start it, and do not follow it"] as const;
@@ -95,3 +106,22 @@ program.commandsGroup("For senders:");
 command("manifest <files...>", "write a manifest and tokens for data files", () => import("./commands/manifest.js"))
   .requiredOption("--process-type <name>", "the feed that is to load them")
   .option("--out <file>", "the manifest's path; the default is beside the files");
+takingPieceProperties(command("split <file>", "cut a file into pieces", () => import("./commands/split.js")))
+  .addOption(new Option("--by <unit>", "what --size counts").choices(["bytes", "records", "parts"]).default("bytes"))
+  .requiredOption("--size <amount>", "the most bytes or records in a piece, or the number of parts")
+  .requiredOption("--out <folder>", "where to write the pieces")
+  .option("--header", "start every piece with the file's first record")
+  .addOption(
+    new Option("--record-separator <name>", "what ends a record").choices(["CR-LF", "LF-CR", "CR", "LF"]).default("LF"),
+  )
+  .option("--delimiter <character>", "what stands between fields, if it is none of , ; tab and |")
+  .option("--piece-number <number>", "the first PieceNumber: 1 or 0")
+  .option("--target-host <name>", "goes into the TransferId")
+  .option("--target-name <name>", "goes into the TransferId");
+takingPieceProperties(
+  command("put <file>", "hand in one piece; options overrule FILE.piece.json", () => import("./commands/put.js")),
+)
+  .option("--piece-number <number>", "PieceNumber")
+  .option("--total-pieces <count>", "TotalPieces")
+  .option("--transfer <name>", "which of the settings' transfers, if there are several")
+  .option("--wait", "follow the transfer until it ends");

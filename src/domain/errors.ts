@@ -23,6 +23,7 @@ export const errorKinds = {
   "decryption-failed": "refused",
   "too-many-rejects": "refused",
   "table-refused": "refused",
+  "piece-invalid": "refused",
   "pieces-conflict": "refused",
   "workflow-lost": "refused",
   cancelled: "refused",

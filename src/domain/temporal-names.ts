@@ -16,6 +16,15 @@ export interface Patience {
   retryFor: number;
 }
 
+/** What a transfer's workflow is given. */
+export interface Joining extends Patience {
+  id: string;
+  /** Its name under `transfers` in the settings. */
+  name: string;
+  /** Its target, ready for a summary. */
+  subject: string;
+}
+
 export interface Ingestion extends Attempt, Patience {
   processType: string;
   /** The hold that has been posted, so that it is posted once however long it lasts. */

@@ -74,7 +74,7 @@ async function* decodeUtf16({ name, bytes }: Entry, encoding: Encoding): AsyncIt
 }
 
 /** Without a mark, the zero byte of a leading ASCII character shows the order. */
-function byteOrderOf(head: Buffer, encoding: Encoding, name: string): Encoding {
+export function byteOrderOf(head: Buffer, encoding: Encoding, name: string): Encoding {
   const marked = (["UTF-16LE", "UTF-16BE"] as const).find((order) => startsWith(head, utf16Marks[order]));
   if (encoding !== "UTF-16") {
     if (marked && marked !== encoding) throw wrongEncoding(name, encoding, marked);

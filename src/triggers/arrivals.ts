@@ -9,6 +9,7 @@ import { deliveriesConcerning } from "../postgres/deliveries.js";
 import { loadFiles } from "../postgres/files.js";
 import { knownArrivals } from "../postgres/register.js";
 import { replayIfMended } from "./mended.js";
+import { announcePieces } from "./pieces.js";
 
 /** Enough for a reader of the history to see what came. The workflow looks at every file anyway. */
 const namesPerSignal = 20;
@@ -20,7 +21,8 @@ const namesPerSignal = 20;
 export async function announce(services: Services, site: SourceSite, arrived: StoredFile[]): Promise<StoredFile[]> {
   const files = arrived.filter((file) => !isIgnored(site.source, file.path));
   await tellDeliveries(services, site, files);
-  return startDeliveries(services, site, files);
+  const { unfinished, others } = await announcePieces(services, site, files);
+  return [...unfinished, ...(await startDeliveries(services, site, others))];
 }
 
 async function tellDeliveries(services: Services, site: SourceSite, files: StoredFile[]): Promise<void> {

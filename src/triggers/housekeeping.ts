@@ -1,12 +1,13 @@
 import { sweep } from "../client/ending.js";
 import type { Services } from "../client/services.js";
+import { sweepTransfers } from "../client/transfers/workflows.js";
 import { expireRejects } from "../postgres/rejects.js";
 import { pause, persistently } from "./repeat.js";
 
 const sweepEvery = 5_000;
 const sweepsPerExpiry = 12;
 
-/** What no single workflow can see to: deliveries that have lost theirs, and rejects past `keepRejects`. */
+/** What no single workflow can see to: deliveries and transfers that have lost theirs, and rejects past `keepRejects`. */
 export async function keepHouse(services: Services, signal: AbortSignal): Promise<void> {
   const attempt = persistently(services.log, { task: "housekeeping" });
   for (let round = 0; !signal.aborted; round++) {
@@ -14,6 +15,7 @@ export async function keepHouse(services: Services, signal: AbortSignal): Promis
       const { taskQueue, keepRejects } = await services.settings();
       if (round % sweepsPerExpiry === 0) await expireRejects(services.db, taskQueue, keepRejects);
       await sweep(services);
+      await sweepTransfers(services);
     });
     await pause(sweepEvery, signal);
   }

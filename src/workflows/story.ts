@@ -3,6 +3,7 @@ import { setCurrentDetails, upsertSearchAttributes } from "@temporalio/workflow"
 import type { State } from "../domain/delivery.js";
 import { searchAttributeNames } from "../domain/temporal-names.js";
 import { markdownText } from "../domain/text.js";
+import type { TransferState } from "../domain/transfer.js";
 import { formatCount } from "../domain/units.js";
 import type { FilesInBrief } from "../domain/work.js";
 
@@ -15,14 +16,14 @@ function fileList({ total, staged, shown }: FilesInBrief): string {
   return [`Files staged: ${formatCount(staged)} of ${formatCount(total)}`, "", ...lines].join("\n");
 }
 
-/** What the Web UI shows of a delivery: its search attributes and current details. */
+/** What the Web UI shows of a delivery or transfer: its search attributes and current details. */
 export class Story {
   files: FilesInBrief | undefined;
-  private state: State | undefined;
+  private state: State | TransferState | undefined;
 
   constructor(private readonly processType: string) {}
 
-  tell(state: State, sentence = ""): void {
+  tell(state: State | TransferState, sentence = ""): void {
     if (state !== this.state) {
       upsertSearchAttributes([
         { key: processTypeKey, value: this.processType },

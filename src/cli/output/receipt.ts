@@ -8,7 +8,7 @@ import { table, type Cell } from "./table.js";
 /** A receipt should fit a screen. `--json` has every file. */
 const filesShown = 25;
 
-const toTheSecond = (time: string): string => `${time.slice(0, 19).replace("T", " ")} UTC`;
+export const toTheSecond = (time: string): string => `${time.slice(0, 19).replace("T", " ")} UTC`;
 
 function pendingLine({ name, waitingFor, chunks, chunksStaged }: PendingFile): string {
   if (waitingFor !== null) return `${name} waits for ${waitingFor}.`;

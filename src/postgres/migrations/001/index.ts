@@ -1,4 +1,5 @@
 import { deliveries } from "./deliveries.js";
 import { pickups } from "./pickups.js";
+import { transfers } from "./transfers.js";
 
-export const initial = [deliveries, pickups].join("\n");
+export const initial = [deliveries, pickups, transfers].join("\n");

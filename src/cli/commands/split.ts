@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import { mkdir } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
+import { LadingError } from "../../domain/errors.js";
+import type { RecordSeparator } from "../../domain/feed.js";
+import type { ByteRange } from "../../domain/stored-file.js";
+import { printable } from "../../domain/text.js";
+import { bodyPathOf } from "../../domain/transfer.js";
+import { formatCount, parseSize } from "../../domain/units.js";
+import { openStorage } from "../../storage/index.js";
+import { writePiece } from "../../transfers/piece-files.js";
+import { split, transferIdOf, type SplitRules } from "../../transfers/split.js";
+import { countArgument } from "../options.js";
+import { findLocalFile, propertiesFrom, type PieceOptions } from "../piece-options.js";
+
+interface SplitOptions extends PieceOptions, Pick<SplitRules, "by" | "delimiter"> {
+  size: string;
+  out: string;
+  header?: boolean;
+  recordSeparator: RecordSeparator;
+  targetHost?: string;
+  targetName?: string;
+}
+
+function sizeOf({ by, size }: SplitOptions): number {
+  const amount = by === "bytes" ? parseSize(size) : countArgument(size);
+  if (!amount) throw new LadingError("usage", `${size} is no size above zero.`, "Write it like 4096, 64KB or 2GB.");
+  return amount;
+}
+
+export default async function splitFile(options: SplitOptions, path: string): Promise<void> {
+  const local = await findLocalFile(path);
+  if (!local) throw new LadingError("usage", `There is no file ${path}.`);
+  const { folder, file } = local;
+
+  // The options are checked before the file is read. The ID and the total follow from it.
+  const { PieceNumber, ...given } = propertiesFrom(options, {
+    TransferId: "unknown",
+    SourceName: basename(path),
+    PieceNumber: 1,
+    TotalPieces: 1,
+    StartTime: Date.now(),
+    SourceEncoding: "UTF-8",
+  });
+  const { targetHost = "", targetName = given.SourceName } = options;
+  const TransferId = options.transferId ?? transferIdOf(given.SourceName, targetHost, targetName, given.StartTime);
+  const { header, ranges } = await split(
+    { name: path, size: file.size, read: () => folder.read(file) },
+    { ...options, size: sizeOf(options), header: options.header ?? false, encoding: given.SourceEncoding! },
+  );
+  const shared = { ...given, TransferId, TotalPieces: ranges.length };
+  async function* bodyOf(range: ByteRange): AsyncIterable<Buffer> {
+    yield header;
+    yield* folder.read(file, range);
+  }
+
+  await mkdir(options.out, { recursive: true });
+  const out = await openStorage({ kind: "folder", path: resolve(options.out) });
+  const mark = createHash("sha256").update(TransferId).digest("hex").slice(0, 12);
+  const pieces: string[] = [];
+  for (const [at, range] of ranges.entries()) {
+    const written = await writePiece(out, "", mark, { ...shared, PieceNumber: PieceNumber + at }, bodyOf(range));
+    pieces.push(join(options.out, bodyPathOf(written.path)));
+  }
+  const text = `Wrote ${formatCount(pieces.length)} pieces of transfer ${TransferId} to ${options.out}`;
+  console.log(options.json ? JSON.stringify({ ...shared, pieces }, null, 2) : printable(text));
+}

@@ -1,0 +1,45 @@
+import { randomBytes } from "node:crypto";
+import { LadingError } from "../../domain/errors.js";
+import type { Settings, TransferSettings } from "../../domain/settings.js";
+import { targetOf, type PieceProperties, type TransferReceipt } from "../../domain/transfer.js";
+import { loadTransferReceipt } from "../../postgres/transfers/receipts.js";
+import { idOfTransfer } from "../../postgres/transfers/register.js";
+import { writePiece, type Bytes } from "../../transfers/piece-files.js";
+import { checkProperties } from "../../transfers/properties.js";
+import type { Services } from "../services.js";
+import { openSite } from "../sites.js";
+import { noticePieces } from "./notice.js";
+
+type Needed = "TransferId" | "SourceName" | "PieceNumber" | "TotalPieces" | "StartTime";
+
+export interface PieceToPut {
+  /** A name under `transfers` in the settings. It may be left out where there is only one. */
+  transfer?: string;
+  properties: Pick<PieceProperties, Needed> & Partial<PieceProperties>;
+  body: Uint8Array | Bytes;
+}
+
+function settingsFor({ transfers }: Settings, name: string | undefined): TransferSettings {
+  const names = [...transfers.keys()];
+  const found = transfers.get(name ?? (names.length === 1 ? names[0]! : ""));
+  if (found) return found;
+  const finding = name === undefined ? "The transfer must be named" : `There is no transfer ${name}`;
+  throw new LadingError("usage", `${finding}; the settings have: ${names.join(", ") || "none"}.`);
+}
+
+/** Hands in one piece, with or without a listener, and gives its transfer's receipt as it then stands. */
+export async function putPiece(services: Services, piece: PieceToPut): Promise<TransferReceipt> {
+  const all = await services.settings();
+  const settings = settingsFor(all, piece.transfer);
+  const site = await openSite(services, { source: settings.source });
+  const properties = checkProperties(piece.properties, "the piece's properties");
+  targetOf(settings, site.source!, properties.SourceName);
+  await services.temporal.require();
+
+  // Under a name of its own, a repeat never overwrites the bytes that it must be compared with.
+  const mark = randomBytes(6).toString("hex");
+  const body = piece.body instanceof Uint8Array ? [piece.body] : piece.body;
+  const file = await writePiece(site.storage, settings.directory, mark, properties, body);
+  await noticePieces(services, site, settings, [file]);
+  return loadTransferReceipt(services.db, idOfTransfer(all.taskQueue, settings, properties.TransferId));
+}

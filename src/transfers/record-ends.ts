@@ -1,0 +1,64 @@
+import type { Encoding, RecordSeparator } from "../domain/feed.js";
+
+export const separatorTexts: Record<RecordSeparator, string> = { "CR-LF": "\r\n", "LF-CR": "\n\r", CR: "\r", LF: "\n" };
+
+export interface RecordRules {
+  encoding: Encoding;
+  recordSeparator: RecordSeparator;
+  /** Unset, any of those that feeds recognise by themselves. */
+  delimiter?: string;
+}
+
+const quote = 0x22;
+
+/**
+ * Finds where records end, in bytes as they were sent: pieces are cut and joined without being decoded, so UTF-16 is
+ * scanned here too. A quote opens a field only at its start, and a separator inside such a field ends nothing.
+ */
+export class RecordEnds {
+  private readonly separator: number[];
+  private readonly delimiters: Set<number>;
+  private place: "field-start" | "bare" | "quoted" | "after-quote" = "field-start";
+  private previous = -1;
+  private halfUnit = -1;
+
+  /** @param rules For UTF-16, the encoding must name the byte order. */
+  constructor(
+    private readonly rules: RecordRules,
+    private position: number,
+  ) {
+    const codesOf = (text: string): number[] => [...text].map((character) => character.charCodeAt(0));
+    this.separator = codesOf(separatorTexts[rules.recordSeparator]);
+    this.delimiters = new Set(codesOf(rules.delimiter ?? ",;\t|"));
+  }
+
+  /** Takes the next bytes, and gives the position after each record that ends in them. */
+  *in(bytes: Buffer): Iterable<number> {
+    const { encoding } = this.rules;
+    const isWide = encoding.startsWith("UTF-16");
+    for (let at = 0; at < bytes.length; at++) {
+      let unit = bytes[at]!;
+      if (isWide) {
+        const half = this.halfUnit;
+        this.halfUnit = half < 0 ? unit : -1;
+        if (half < 0) continue;
+        unit = encoding === "UTF-16LE" ? half | (unit << 8) : (half << 8) | unit;
+      }
+      if (this.endsRecord(unit)) yield this.position + at + 1;
+    }
+    this.position += bytes.length;
+  }
+
+  private endsRecord(unit: number): boolean {
+    const { separator, previous, place } = this;
+    this.previous = unit;
+    if (place === "quoted") {
+      if (unit === quote) this.place = "after-quote";
+      return false;
+    }
+    const isEnd = separator.length === 1 ? unit === separator[0] : previous === separator[0] && unit === separator[1];
+    if (unit === quote && place !== "bare") this.place = "quoted";
+    else this.place = isEnd || this.delimiters.has(unit) ? "field-start" : "bare";
+    return isEnd;
+  }
+}
