@@ -37,18 +37,25 @@ async function sendExamples() {
   const receipts = await ask("status");
   if (receipts.length > 0) await show("status");
   for (const delivery of exampleDeliveries) {
-    const receipt = receipts.find(({ manifest }) => manifest === delivery.manifest) ?? (await begin(delivery));
+    const receipt = receiptOf(delivery, receipts) ?? (await begin(delivery));
     if (receipt.state !== "waiting") continue;
     writeTokens(delivery, inbox);
     await show("status", receipt.id, "--wait");
   }
 }
 
-/** The tokens come afterwards. With them, the listener could have archived the manifest before `run` looks for it. */
-function begin(delivery) {
+/** Drops all but the tokens, and gives the receipt once the listener has noticed the manifest. */
+async function begin(delivery) {
   console.error(`\nDropping ${delivery.manifest} and its files into ${inbox} ...`);
   writeFilesAndManifest(delivery, inbox);
-  return ask("run", `${inbox}/${delivery.manifest}`, "--detach");
+  for (;;) {
+    const receipt = receiptOf(delivery, await ask("status"));
+    if (receipt) return receipt;
+  }
+}
+
+function receiptOf(delivery, receipts) {
+  return receipts.find(({ manifest }) => manifest === delivery.manifest);
 }
 
 function printNextSteps({ databaseUrl, uiUrl }) {
