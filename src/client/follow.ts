@@ -6,9 +6,11 @@ import type { FollowOptions } from "../domain/requests.js";
 import { listReceipts, loadReceipt } from "../postgres/receipts.js";
 import { sweep } from "./ending.js";
 import type { Services } from "./services.js";
+import { signalArrivals } from "./sight.js";
 import { hasWorker } from "./workflows.js";
 
 const checkOnTemporalEvery = 3_000;
+const lookForFilesEvery = 1_000;
 /** How long to wait for Postgres to come back, and for a failed delivery's staged rows to go. */
 const patience = { outage: 60_000, closing: 1_000 };
 
@@ -42,7 +44,7 @@ export async function follow(
   id: string,
   { onProgress, signal }: FollowOptions = {},
 ): Promise<Receipt> {
-  const since = { start: Date.now(), state: Date.now(), read: Date.now(), checked: Date.now() };
+  const since = { start: Date.now(), state: Date.now(), read: Date.now(), checked: Date.now(), looked: Date.now() };
   let receipt = await loadReceipt(services.db, id);
   let warned = false;
 
@@ -63,6 +65,11 @@ export async function follow(
       if (Date.now() - since.checked > checkOnTemporalEvery) {
         await unlessUnreachable(checkOnTemporal());
         since.checked = Date.now();
+      }
+      if (receipt.deadline !== null && Date.now() - since.looked > lookForFilesEvery + receipt.pending.length) {
+        // Whoever follows a delivery may have no access to its source, and the workflow manages without.
+        await signalArrivals(services, id).catch(() => {});
+        since.looked = Date.now();
       }
       const next = await loadReceipt(services.db, id);
       if (next.state !== receipt.state) since.state = Date.now();

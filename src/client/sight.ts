@@ -1,10 +1,14 @@
 import pLimit from "p-limit";
 import type { Delivery, ListedFile, Sighting } from "../domain/delivery.js";
 import { directoryOf, tokenSuffixes } from "../domain/paths.js";
+import { isSameSighting } from "../domain/readiness.js";
 import type { StoredFile } from "../domain/stored-file.js";
+import { loadDelivery } from "../postgres/deliveries.js";
+import { loadFiles } from "../postgres/files.js";
 import { unusedTokens } from "../postgres/tokens.js";
 import type { Services } from "./services.js";
-import type { Site } from "./sites.js";
+import { openSite, type Site } from "./sites.js";
+import { signalWorkflow } from "./workflows.js";
 
 /** Beyond this many paths, listing a remote directory takes fewer requests than asking for each. */
 const listRemotelyFrom = 200;
@@ -42,4 +46,13 @@ export async function sight(
     file: found.get(file.path) ?? null,
     tokens: tokensOf(file).filter((token) => unused.has(token)),
   }));
+}
+
+/** Stands in for the listener for one delivery: tells its workflow if anything that it waits for has changed. */
+export async function signalArrivals(services: Services, id: string): Promise<void> {
+  const delivery = await loadDelivery(services.db, id);
+  const waiting = (await loadFiles(services.db, delivery)).filter((file) => file.state === "waiting");
+  const sightings = await sight(services, await openSite(services, delivery.origin), delivery, waiting);
+  const changed = waiting.find((file, at) => !isSameSighting(file.seen, sightings[at]!));
+  if (changed) await signalWorkflow(services, delivery, "arrived", changed.path);
 }

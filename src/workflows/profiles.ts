@@ -30,7 +30,7 @@ export const withoutEnd = { retryFor: Number.MAX_SAFE_INTEGER };
 /** A notification that is later than this is of little use, and would keep its workflow running. */
 export const longestNotifyRetry = 15 * 60_000;
 
-/** How soon a workflow looks for itself, in case a signal was lost: often at first, then rarely. */
+/** How soon a workflow looks for itself, in case a signal was lost: soon at first, then rarely, to keep its history short. */
 export function nextLookIn(waitedFor: number): number {
-  return Math.round(Math.min(Math.max(waitedFor / 5, 1_000), 60_000));
+  return Math.min(Math.max(waitedFor, 5_000), 60_000);
 }
