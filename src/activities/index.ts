@@ -2,6 +2,7 @@ import type { Services } from "../client/services.js";
 import { alert } from "./alert.js";
 import { activity, type Step } from "./boundary.js";
 import { close, fail, warn } from "./close.js";
+import { copy } from "./copy.js";
 import { notify } from "./notify.js";
 import { findOverdue } from "./overdue.js";
 import { listFiles, takeFiles } from "./pickup.js";
@@ -18,6 +19,7 @@ const steps = {
   stageChunk,
   publish,
   release,
+  copy,
   notify,
   warn,
   fail,

@@ -125,3 +125,13 @@ takingPieceProperties(
   .option("--total-pieces <count>", "TotalPieces")
   .option("--transfer <name>", "which of the settings' transfers, if there are several")
   .option("--wait", "follow the transfer until it ends");
+
+program.commandsGroup("Copies:");
+command("name", "compute the traceable name of a copy", () => import("./commands/name.js"))
+  .option("--subscription <id>", "the subscription ID")
+  .option("--runtime <text>", "when the delivery was scheduled or arrived, as YYYY-MM-DD HH:MM:SS in UTC")
+  .option("--payload <id>", "the payload ID")
+  .option("--transaction <id>", "in place of those three: the transaction ID, or subscription:transaction")
+  .requiredOption("--base <name>", "the source file's name, without its folders")
+  .requiredOption("--start <time>", "the date that the data is about", timeArgument);
+command("trace <name>", "show the delivery, source file and chunk behind a copy", () => import("./commands/trace.js"));

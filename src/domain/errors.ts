@@ -25,6 +25,7 @@ export const errorKinds = {
   "table-refused": "refused",
   "piece-invalid": "refused",
   "pieces-conflict": "refused",
+  "name-taken": "refused",
   "workflow-lost": "refused",
   cancelled: "refused",
 

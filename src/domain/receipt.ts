@@ -1,3 +1,4 @@
+import type { CopyReceipt } from "./copy.js";
 import type { Counts } from "./counts.js";
 import type { State } from "./delivery.js";
 import type { Problem } from "./errors.js";
@@ -46,6 +47,7 @@ export interface Receipt {
   endedAt: string | null;
   /** When its files were released, its copies written and its staged rows dropped. */
   closedAt: string | null;
+  copies: CopyReceipt[];
 }
 
 export interface RejectReceipt {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { userInfo } from "node:os";
 import { pipeline } from "node:stream/promises";
 import pg from "pg";
-import { from as copyFrom } from "pg-copy-streams";
+import { from as copyFrom, to as copyTo } from "pg-copy-streams";
 import { translate } from "./errors.js";
 
 export const quoteName = pg.escapeIdentifier;
@@ -51,6 +51,13 @@ export class Transaction extends Sql {
     const stream = this.client.query(copyFrom(statement));
     await this.translated(pipeline([input], stream));
     return stream.rowCount;
+  }
+
+  /** Gives all that a COPY TO writes, with the number of rows that Postgres confirms. */
+  async copyOut(statement: string): Promise<{ output: Buffer; rows: number }> {
+    const stream = this.client.query(copyTo(statement));
+    const parts = (await this.translated(stream.toArray())) as Buffer[];
+    return { output: Buffer.concat(parts), rows: stream.rowCount };
   }
 
   /** If the work fails, what it did is undone and the transaction stays usable. */

@@ -1,5 +1,6 @@
 import { workflowIdOf } from "../domain/delivery.js";
 import type { Receipt } from "../domain/receipt.js";
+import { copiesOf } from "./copies/receipts.js";
 import type { Sql } from "./database.js";
 import { isoTime, noSuchDelivery } from "./deliveries.js";
 
@@ -12,7 +13,8 @@ async function findReceipts(sql: Sql, selection: string, values: unknown[]): Pro
             r.removed_rows as "removedRows", coalesce(f.files, '[]') as files, r.warnings, d.error,
             r.source, r.tables, coalesce(f.pending, '[]') as pending, ${isoTime("r.deadline")} as deadline, r.behind,
             d.last_error as "lastError", ${isoTime("r.noticed_at")} as "noticedAt",
-            ${isoTime("r.ended_at")} as "endedAt", ${isoTime("d.closed_at")} as "closedAt"
+            ${isoTime("r.ended_at")} as "endedAt", ${isoTime("d.closed_at")} as "closedAt",
+            ${copiesOf("d.id")} as copies
      from (select * from lading._deliveries ${selection}) d
      join lading.receipts r using (id),
      lateral (

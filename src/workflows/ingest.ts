@@ -23,6 +23,8 @@ export async function ingest(ingestion: Ingestion): Promise<Ending> {
       run.story.tell(turn.state);
       if (turn.releases)
         await orWarn(ingestion, "The files were not released.", () => step("release the files").release(ingestion));
+      if (turn.copies)
+        await orWarn(ingestion, "The copy is not complete.", () => step("copy to the lake").copy(ingestion));
       return await CancellationScope.nonCancellable(() =>
         step("drop staged rows").close({ ...ingestion, ...withoutEnd }),
       );

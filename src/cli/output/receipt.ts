@@ -3,6 +3,7 @@ import { isOpen } from "../../domain/delivery.js";
 import type { PendingFile, Receipt } from "../../domain/receipt.js";
 import { printable } from "../../domain/text.js";
 import { formatCount } from "../../domain/units.js";
+import { copyLines } from "./copies.js";
 import { table, type Cell } from "./table.js";
 
 /** A receipt should fit a screen. `--json` has every file. */
@@ -60,6 +61,7 @@ export function receiptText(receipt: Receipt, link: string | undefined): string 
   const paragraphs = [
     fileTable(receipt),
     outcomeLine(receipt),
+    copyLines(receipt.copies),
     pendingLines(receipt, 10),
     receipt.warnings.map((warning) => `Warning: ${warning}`),
     receipt.error ? [receipt.error.message] : [],

@@ -4,6 +4,7 @@ import { LadingError } from "../../domain/errors.js";
 import { reconcile } from "../../domain/reconcile.js";
 import type { ForeignKey } from "../catalog/constraints.js";
 import { describeTable } from "../catalog/table.js";
+import { keepForCopies } from "../copies/keep.js";
 import type { Database, Sql, Transaction } from "../database.js";
 import { addWarnings, attemptIn, type StoredDelivery } from "../deliveries.js";
 import { loadFiles } from "../files.js";
@@ -94,7 +95,9 @@ async function remember(tx: Sql, delivery: StoredDelivery, files: DeliveryFile[]
   await useUpTokens(tx, delivery.origin, tokens);
   for (const table of settled.tables) {
     await rememberPurgedKeys(tx, delivery, table);
-    if (state === "published") await recordPublish(tx, delivery, table);
+    if (state !== "published") continue;
+    await recordPublish(tx, delivery, table);
+    await keepForCopies(tx, delivery, table);
   }
 }
 

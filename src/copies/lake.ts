@@ -1,0 +1,58 @@
+import { createHash } from "node:crypto";
+import { mkdir } from "node:fs/promises";
+import type { Digest } from "../domain/copy.js";
+import { LadingError } from "../domain/errors.js";
+import type { Location } from "../domain/settings.js";
+import { translate } from "../storage/folder/errors.js";
+import { describeLocation, type Storage, type Storages } from "../storage/index.js";
+
+type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+async function sha256Of(bytes: Bytes): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const part of bytes) hash.update(part);
+  return hash.digest("hex");
+}
+
+/** A place where files are added and never changed. */
+export class Lake {
+  private constructor(
+    private readonly storage: Storage,
+    readonly url: string,
+  ) {}
+
+  static async open(storages: Storages, location: Location): Promise<Lake> {
+    if (location.kind === "folder") {
+      await mkdir(location.path, { recursive: true }).catch((error: unknown) => {
+        throw translate(error, location.path);
+      });
+    }
+    return new Lake(await storages.get(location), describeLocation(location));
+  }
+
+  /**
+   * Safe to repeat. A file that is there already must hold these very bytes.
+   *
+   * @param content Gives the same bytes each time.
+   */
+  async add(name: string, content: () => Bytes): Promise<Digest> {
+    const hash = createHash("sha256");
+    async function* hashed(): AsyncGenerator<Uint8Array> {
+      for await (const part of content()) {
+        hash.update(part);
+        yield part;
+      }
+    }
+    const written = await this.storage.write(name, hashed(), { overwrite: false });
+    if (written) return { size: written.size, sha256: hash.digest("hex") };
+
+    const found = await this.storage.stat(name);
+    const sha256 = await sha256Of(content());
+    if (found && (await sha256Of(this.storage.read(found))) === sha256) return { size: found.size, sha256 };
+    throw new LadingError(
+      "name-taken",
+      `${this.url} already has a file ${name} with other contents, which was left as it is.`,
+      "Give each Lading that writes there its own subscriptionId or payloadId.",
+    );
+  }
+}
