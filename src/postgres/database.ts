@@ -55,8 +55,10 @@ export class Transaction extends Sql {
 
   /** Gives all that a COPY TO writes, with the number of rows that Postgres confirms. */
   async copyOut(statement: string): Promise<{ output: Buffer; rows: number }> {
-    const stream = this.client.query(copyTo(statement));
+    const stream = this.client.query(copyTo(statement)).on("error", () => {});
     const parts = (await this.translated(stream.toArray())) as Buffer[];
+    // The stream ends before the count, or a late error, has arrived. The next statement waits for both.
+    await this.run("select");
     return { output: Buffer.concat(parts), rows: stream.rowCount };
   }
 

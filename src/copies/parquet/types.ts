@@ -1,4 +1,4 @@
-import type { SchemaElement } from "hyparquet";
+import type { SchemaElement } from "hyparquet-writer";
 import type { ValueType } from "../../domain/column.js";
 
 /** Reads one value, which is not NULL, from Postgres's binary format, as the Parquet writer takes it. */
