@@ -120,7 +120,7 @@ export class Database extends Sql {
       await tx.run(
         `begin isolation level read committed; set local application_name = ${quoteText(name)};
          set local lock_timeout = '10s'; set local jit = off; set local datestyle = 'ISO, YMD';
-         ${durable ? "" : "set local synchronous_commit = off"}`,
+         set local intervalstyle = 'postgres'; ${durable ? "" : "set local synchronous_commit = off"}`,
       );
       if (label) await evict(tx, `${label} #%`);
       const result = await work(tx);
