@@ -30,3 +30,6 @@ export function fieldsOf({ table, key, version }: Target, feed: Feed, columns: n
   }
   return fields;
 }
+
+/** A field without a name that says `""`. It keeps a record of NULLs from being a blank line, which is no record. */
+export const padding: CopyField = { name: "", type: { kind: "text" }, column: null, whenLoading: "" };

@@ -1,4 +1,4 @@
-import { copyExtensions, type PlannedCopy } from "../domain/copy.js";
+import { copyExtensions, type CopyField, type PlannedCopy } from "../domain/copy.js";
 import { feedOf, type Delivery, type DeliveryFile } from "../domain/delivery.js";
 import { LadingError } from "../domain/errors.js";
 import { baseNameOf } from "../domain/paths.js";
@@ -8,7 +8,7 @@ import type { Target } from "../postgres/catalog/target.js";
 import { copiedColumns } from "../postgres/copies/keep.js";
 import type { StagedRecords } from "../postgres/copies/staged-records.js";
 import type { Sql } from "../postgres/database.js";
-import { asText, fieldsOf } from "./fields.js";
+import { asText, fieldsOf, padding } from "./fields.js";
 import { runtimeText, stemOf, transactionIdOf } from "./names.js";
 
 /** A source file whose feed has `copyTo`. */
@@ -37,13 +37,18 @@ function refuseSharedNames(delivery: Delivery, originals: Original[]): void {
   }
 }
 
+/** Each format has records that it would lose if they were written in the ordinary way. */
+async function fitToFormat(fields: CopyField[], { file, copyTo, staged }: Original): Promise<CopyField[]> {
+  if (copyTo.format === "csv") return (await staged.hasBlankRecord(file.index, fields)) ? [...fields, padding] : fields;
+  const irregular = await staged.irregularFields(file.index, fields);
+  return fields.map((field, index) => (irregular[index] ? asText(field) : field));
+}
+
 async function planFile(sql: Sql, delivery: Delivery, original: Original): Promise<PlannedCopy[]> {
   const { file, copyTo, target, staged } = original;
   const { format, chunkSize } = copyTo;
   const { copied } = await copiedColumns(sql, delivery, target, file.index);
-  const typed = fieldsOf(target, feedOf(delivery, file), copied);
-  const irregular = format === "parquet" ? await staged.irregularFields(file.index, typed) : [];
-  const fields = typed.map((field, index) => (irregular[index] ? asText(field) : field));
+  const fields = await fitToFormat(fieldsOf(target, feedOf(delivery, file), copied), original);
 
   const stem = stemFor(delivery, original);
   const chunks = await staged.cut(file.index, fields, chunkSize);

@@ -7,7 +7,7 @@ export const copyExtensions: Record<CopyTo["format"], string> = { csv: ".gz", pa
 export interface CopyField {
   name: string;
   type: ValueType;
-  /** The index of the table's column, or null for a field that only tells which records purge. */
+  /** The index of the table's column, or null for a field that no column fills. */
   column: number | null;
   /** Set where `purgeWhen` names the field: what it says in a record that purges. */
   whenPurging?: string;

@@ -83,8 +83,7 @@ test("a duplicate is not copied, and a suppressed record never reaches the lake"
   const mended = { "old.csv": "id,v\n1,a\n2,b\n3,c\n" };
   project.send(table, mended, { directory: manifest.split("/").at(-2) });
 
-  await project.lading("replay", id);
-  const { json } = await project.lading("approve", id, "--json");
+  const { json } = await project.lading("replay", id, "--json");
   expect(json).toMatchObject({ state: "published", counts: { suppressed: 1 } });
   expect(csvOf(json.copies[0])).toBe("id,v\n1,a\n3,c\n");
 

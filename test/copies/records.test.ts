@@ -24,19 +24,23 @@ beforeAll(async () => {
 afterAll(() => Promise.all([sender.close(), receiver.close()]));
 
 /** The same table and feeds in both Ladings, of which the first writes copies. */
-async function twinTables(format: string, columns?: string, feed: object = {}, copyTo: object = {}): Promise<string> {
+async function twinTables(
+  format: string,
+  columns = "id integer primary key, v text",
+  feed: object = {},
+  copyTo: object = {},
+): Promise<string> {
   const lake = newLake(format, copyTo);
   const table = await sender.table(columns, { ...feed, copyTo: lake });
   sender.setFeeds({ [`${table}_purge`]: { table, action: "purge", copyTo: lake } });
-  await receiver.table(columns, feed);
+  await receiver.db.query(`create table ${table} (${columns})`);
+  receiver.setFeeds({ [table]: { table, ...feed }, [`${table}_purge`]: { table, action: "purge" } });
   return table;
 }
 
 async function rowsOf(project: Project, table: string): Promise<string[]> {
   return project.services.db.transaction(async (tx) => {
-    await tx.run(
-      "set local timezone = 'UTC'; set local extra_float_digits = 3; set local bytea_output = 'hex'; set local intervalstyle = 'postgres'",
-    );
+    await tx.run("set local timezone = 'UTC'; set local extra_float_digits = 3; set local bytea_output = 'hex'");
     return (await tx.rows<{ row: string }>(`select t::text as row from ${table} t order by 1`)).map(({ row }) => row);
   });
 }
@@ -126,7 +130,7 @@ describe.each(["csv", "parquet"])("another Lading gets the same table from %s", 
 
   test("with appended records that hold nothing", async () => {
     const table = await twinTables(format, "v text default 'new'", { action: "append" });
-    await passOn(table, { "a.jsonl": jsonLines({ v: null }, { v: "" }, {}) });
+    await passOn(table, { "a.jsonl": jsonLines({ v: null }, { v: "" }, { v: " " }, { v: " a " }, {}) });
   });
 
   test("with a replace that leaves no row", async () => {

@@ -85,8 +85,10 @@ function leafOf(type: ValueType): Leaf {
     case "bytea":
       return { element: { type: "BYTE_ARRAY" }, decode: asBytes };
     case "json":
-      // With the older annotation as well, the writer would take the text for a value and encode it again.
-      return { element: { type: "BYTE_ARRAY", logical_type: { type: "JSON" } }, decode: asBytes };
+      return {
+        element: { type: "BYTE_ARRAY", converted_type: "JSON", logical_type: { type: "JSON" } },
+        decode: asBytes,
+      };
     default:
       return string;
   }

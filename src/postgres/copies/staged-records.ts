@@ -1,10 +1,10 @@
-import type { ValueType } from "../../domain/column.js";
 import type { CopyField, Page } from "../../domain/copy.js";
 import { LadingError } from "../../domain/errors.js";
 import { positionOf } from "../../domain/position.js";
-import { quoteText, type Database, type Transaction } from "../database.js";
+import type { Database, Transaction } from "../database.js";
 import type { StoredDelivery } from "../deliveries.js";
 import { sessionLabel, stagingTable } from "../staging.js";
+import { isBlank, isIrregular, valueOf } from "./expressions.js";
 import { isKeptForCopies } from "./keep.js";
 
 /** Of CSV text. A page is also a Parquet row group, and is encoded without a pause. */
@@ -13,29 +13,6 @@ const pageBytes = 4 * 1024 * 1024;
 /** So that no setting of the server, the database or the role shows in a copy. Every transaction sets DateStyle. */
 const standardSpelling = `set local timezone = 'UTC'; set local intervalstyle = 'iso_8601';
                           set local extra_float_digits = 3; set local bytea_output = 'hex'`;
-
-/** Casts to text the types whose binary form is not their value. `money` goes by way of numeric to lose its locale. */
-function castFor(type: ValueType): string {
-  const [{ kind }, brackets] = type.kind === "array" ? [type.element, "[]"] : [type, ""];
-  if (kind === "numeric") return `::numeric${brackets}::text${brackets}`;
-  return ["text", "enum", "json", "other"].includes(kind) ? `::text${brackets}` : "";
-}
-
-function valueOf({ type, column, whenPurging, whenLoading }: CopyField): string {
-  const loading = whenLoading === undefined ? "null" : quoteText(whenLoading);
-  const value = column === null ? loading : `c${column}${castFor(type)}`;
-  return whenPurging === undefined ? value : `case when purges then ${quoteText(whenPurging)} else ${value} end`;
-}
-
-/** SQL that is true of a value that no Parquet type holds: NaN in a decimal, an infinite date, an array of arrays. */
-function isIrregular({ type, column }: CopyField): string {
-  const value = `c${column}`;
-  const { kind } = type.kind === "array" ? type.element : type;
-  const hasSpecials = ["numeric", "date", "timestamp"].includes(kind);
-  if (type.kind === "array") return `${value}::text ~ '^([{][{]|[[])${hasSpecials ? "|NaN|infinity" : ""}'`;
-  if (!hasSpecials) return "false";
-  return kind === "numeric" ? `${value}::numeric = 'NaN'` : `not isfinite(${value})`;
-}
 
 const inFile = (file: number): string => `position >= ${positionOf(file, 0)} and position < ${positionOf(file + 1, 0)}`;
 
@@ -62,10 +39,12 @@ export class StagedRecords {
   }
 
   /** For each field, whether the file has a value that only text can hold. */
-  async irregularFields(file: number, fields: CopyField[]): Promise<boolean[]> {
-    const tests = fields.map((field) => `bool_or(${isIrregular(field)}) is true`);
-    const query = `select array[${tests.join(", ")}] as found from ${this.table} where ${inFile(file)}`;
-    return (await this.reading((tx) => tx.one<{ found: boolean[] }>(query))).found;
+  irregularFields(file: number, fields: CopyField[]): Promise<boolean[]> {
+    return this.anyRecord(file, fields.map(isIrregular));
+  }
+
+  async hasBlankRecord(file: number, fields: CopyField[]): Promise<boolean> {
+    return (await this.anyRecord(file, [fields.map(isBlank).join(" and ")])).includes(true);
   }
 
   /** Cuts a file's records into chunks of pages, by their size as CSV text. */
@@ -100,6 +79,13 @@ export class StagedRecords {
       }
       yield output;
     }
+  }
+
+  /** For each condition, whether some record of the file meets it. */
+  private async anyRecord(file: number, conditions: string[]): Promise<boolean[]> {
+    const tests = conditions.map((condition) => `bool_or(${condition}) is true`);
+    const query = `select array[${tests.join(", ")}] as found from ${this.table} where ${inFile(file)}`;
+    return (await this.reading((tx) => tx.one<{ found: boolean[] }>(query))).found;
   }
 
   private reading<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
