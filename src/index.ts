@@ -5,5 +5,6 @@ export type { Log } from "./domain/log.js";
 export type { Skipped } from "./domain/pickup-run.js";
 export type { FileReceipt, PendingFile, Receipt, RejectReceipt } from "./domain/receipt.js";
 export type * from "./domain/requests.js";
+export type { PieceProperties, TransferReceipt, TransferState } from "./domain/transfer.js";
 export { connect } from "./library/connect.js";
 export type * from "./library/lading.js";

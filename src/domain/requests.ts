@@ -1,6 +1,7 @@
 // What callers hand to the client, and what they get back.
 import type { Skipped } from "./pickup-run.js";
 import type { Receipt } from "./receipt.js";
+import type { PieceProperties } from "./transfer.js";
 
 export interface StartOptions {
   /** Takes paths as relative to this source. */
@@ -34,4 +35,13 @@ export interface PickedUp {
   /** The ID of the delivery that it started, or null if there was nothing to take. */
   delivery: string | null;
   skipped: Skipped[];
+}
+
+type Needed = "TransferId" | "SourceName" | "PieceNumber" | "TotalPieces" | "StartTime";
+
+export interface PieceToPut {
+  /** A name under `transfers` in the settings. It may be left out where there is only one. */
+  transfer?: string;
+  properties: Pick<PieceProperties, Needed> & Partial<PieceProperties>;
+  body: Uint8Array | AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 }

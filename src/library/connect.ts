@@ -4,6 +4,8 @@ import { runPickup } from "../client/pickups.js";
 import { replay } from "../client/replay.js";
 import { openServices, type ServiceOptions, type Services } from "../client/services.js";
 import { startFiles, startManifest } from "../client/start.js";
+import { followTransfer } from "../client/transfers/follow.js";
+import { putPiece } from "../client/transfers/put.js";
 import { currentSettings } from "../config/current-settings.js";
 import { parseSettings } from "../config/index.js";
 import { addressesNear } from "../dev/addresses.js";
@@ -71,6 +73,9 @@ export async function connect(options: ConnectOptions = {}): Promise<Lading> {
     announce: (source, paths) => announcePaths(services, source, paths),
     announceEvent: (event) => announceEvent(services, event),
     pickup: (name, options) => runPickup(services, name, options),
+
+    putPiece: (piece) => putPiece(services, piece),
+    followTransfer: (id) => followTransfer(services, id),
 
     receipt: (id) => currentReceipt(services, id),
     receipts: (limit = 100) => currentReceipts(services, limit),

@@ -1,7 +1,8 @@
 // The library's contract. It imports only from `domain`, so that a user's compiler needs no types of our dependencies.
 import type { Log } from "../domain/log.js";
 import type { Receipt, RejectReceipt } from "../domain/receipt.js";
-import type { FollowOptions, PickedUp, PickupOptions, Started, StartOptions } from "../domain/requests.js";
+import type { FollowOptions, PickedUp, PickupOptions, PieceToPut, Started, StartOptions } from "../domain/requests.js";
+import type { TransferReceipt } from "../domain/transfer.js";
 
 /** Settings come from a file, whose edits are followed, or from an object of the same shape. */
 export type SettingsOptions =
@@ -35,6 +36,11 @@ export interface Lading {
   announceEvent(event: unknown): Promise<void>;
   /** Runs a pickup now, and waits until it has chosen its files. */
   pickup(name: string, options?: PickupOptions): Promise<PickedUp>;
+
+  /** Hands in one piece, and gives its transfer's receipt as it then stands. */
+  putPiece(piece: PieceToPut): Promise<TransferReceipt>;
+  /** Waits until a transfer has ended. */
+  followTransfer(id: string): Promise<TransferReceipt>;
 
   receipt(id: string): Promise<Receipt>;
   /** Newest first. The default limit is 100. */

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, inject, test } from "vitest";
 // The built package, since a worker needs the workflow bundle.
@@ -66,6 +67,15 @@ test("a pickup gives its delivery", async () => {
   project.write("monday/a.csv", numbered(1, 3));
   const { delivery } = await lading.pickup("daily", { params: { day: "monday" } });
   expect(await lading.follow(delivery!)).toMatchObject({ counts: { inserted: 3 } });
+});
+
+test("pieces that are put in any order are joined", async () => {
+  project.configure({ transfers: { partner: { source: "inbox" } } });
+  const shared = { TransferId: "t", SourceName: "joined.txt", TotalPieces: 2, StartTime: Date.now() };
+  const { id } = await lading.putPiece({ properties: { ...shared, PieceNumber: 2 }, body: Buffer.from("b\n") });
+  await lading.putPiece({ properties: { ...shared, PieceNumber: 1 }, body: [Buffer.from("a\n")] });
+  expect(await lading.followTransfer(id)).toMatchObject({ state: "joined" });
+  expect(readFileSync(join(project.inbox, "joined.txt"), "utf8")).toBe("a\nb\n");
 });
 
 test("a second worker can be started and stopped beside the first", async () => {

@@ -1,23 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { LadingError } from "../../domain/errors.js";
+import type { PieceToPut } from "../../domain/requests.js";
 import type { Settings, TransferSettings } from "../../domain/settings.js";
-import { targetOf, type PieceProperties, type TransferReceipt } from "../../domain/transfer.js";
+import { targetOf, type TransferReceipt } from "../../domain/transfer.js";
 import { loadTransferReceipt } from "../../postgres/transfers/receipts.js";
 import { idOfTransfer } from "../../postgres/transfers/register.js";
-import { writePiece, type Bytes } from "../../transfers/piece-files.js";
+import { writePiece } from "../../transfers/piece-files.js";
 import { checkProperties } from "../../transfers/properties.js";
 import type { Services } from "../services.js";
 import { openSite } from "../sites.js";
 import { noticePieces } from "./notice.js";
-
-type Needed = "TransferId" | "SourceName" | "PieceNumber" | "TotalPieces" | "StartTime";
-
-export interface PieceToPut {
-  /** A name under `transfers` in the settings. It may be left out where there is only one. */
-  transfer?: string;
-  properties: Pick<PieceProperties, Needed> & Partial<PieceProperties>;
-  body: Uint8Array | Bytes;
-}
 
 function settingsFor({ transfers }: Settings, name: string | undefined): TransferSettings {
   const names = [...transfers.keys()];
