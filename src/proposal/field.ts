@@ -34,7 +34,8 @@ const longestKey = 200;
 
 /** What the values of one field have shown so far. */
 export class Field {
-  isNested = false;
+  /** Set where the file itself says that the field is no text. */
+  evidentType: string | undefined;
   private fitting = candidates;
   private filled = 0;
   /** Eight bytes a value, where a set of the values themselves would not hold a large file. */
@@ -53,8 +54,7 @@ export class Field {
   }
 
   get type(): string {
-    if (this.isNested) return "jsonb";
-    return (this.filled > 0 && this.fitting[0]?.name) || "text";
+    return this.evidentType ?? (this.filled > 0 ? this.fitting[0]?.name : undefined) ?? "text";
   }
 
   /** Whether each of so many records had a value of its own. */

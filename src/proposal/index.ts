@@ -39,7 +39,7 @@ export async function proposeTable(path: string, feed: Feed): Promise<Proposal> 
     for (const [name, values] of sample.values) {
       const field = fields.get(name) ?? new Field(soundsLikeKey(name, fields.size));
       fields.set(name, field);
-      field.isNested ||= sample.nested.has(name);
+      field.evidentType ??= sample.evident.get(name);
       for (const value of values) field.add(value);
     }
     requireFewEnough(fields.size, path);

@@ -6,14 +6,17 @@ import type { CsvBlock } from "../records/csv/cut.js";
 import { asBuffer } from "../records/format.js";
 import { loadFormat } from "../records/formats.js";
 import { cutChunk, planFile, readingWithoutTable } from "../records/index.js";
+import type { ParquetBlock } from "../records/parquet/cut.js";
+import { fieldsOf, isRepeated } from "../records/parquet/schema.js";
+import { logicalTypeOf } from "../records/parquet/types.js";
 import type { DataFile } from "../records/reader.js";
 
-/** The records of one block, as the reader would hand them to text columns. */
+/** The records of one block, as the reader would hand them to the widest columns. */
 export interface Sample {
   /** Each named field, with its value in each record, escaped as for COPY. */
   values: Map<string, (string | null)[]>;
-  /** The fields that hold an object or an array in some record. */
-  nested: Set<string>;
+  /** The fields that are no text: those with an object or an array in some record, and Parquet's bytes. */
+  evident: Map<string, "jsonb" | "bytea">;
   hasUnnamedField: boolean;
   records: number;
   /** Records that no table would take, such as those with too few fields. */
@@ -46,36 +49,56 @@ async function convertFor(
   return { values, rejects: block.rejects.length };
 }
 
-/** Where there is no header, a table with nothing but a column for other fields learns every name. */
-async function fieldsOf(job: Job): Promise<{ names: string[]; nested: Set<string> }> {
-  const nested = new Set<string>();
-  if (job.format === "csv") return { names: (job.raw as CsvBlock).fields.map((name) => name.trim()), nested };
+type Fields = Pick<Sample, "evident"> & { names: string[] };
 
+/** A table with nothing but a column for other fields learns every name. */
+async function jsonFields(job: Job): Promise<Fields> {
   const whole: Column = { name: "whole", type: { kind: "json", binary: false }, generated: false };
   const { values } = await convertFor(job, [whole], { into: whole.name });
   const names = new Set<string>();
+  const evident: Fields["evident"] = new Map();
   for (const escaped of values[0]!) {
     // In JSON, the line ends and tabs that COPY escapes can only be white space.
     const json = escaped?.replace(/\\(.)/g, (_, letter) => (letter === "\\" ? "\\" : " ")) ?? "{}";
     for (const [name, value] of Object.entries(JSON.parse(json) as object)) {
       names.add(name.trim());
-      if (typeof value === "object" && value !== null) nested.add(name.trim());
+      if (typeof value === "object" && value !== null) evident.set(name.trim(), "jsonb");
     }
   }
-  return { names: [...names], nested };
+  return { names: [...names], evident };
 }
 
+function parquetFields({ schema }: ParquetBlock): Fields {
+  const fields = fieldsOf(schema);
+  const evident: Fields["evident"] = new Map();
+  for (const field of fields) {
+    const { element, children } = field;
+    const marked = logicalTypeOf(element)?.type;
+    if (children.length > 0 || isRepeated(field) || marked === "JSON") evident.set(element.name.trim(), "jsonb");
+    else if (!marked && element.type?.endsWith("BYTE_ARRAY")) evident.set(element.name.trim(), "bytea");
+  }
+  return { names: fields.map(({ element }) => element.name.trim()), evident };
+}
+
+function fieldsIn(job: Job): Promise<Fields> | Fields {
+  if (job.format === "json") return jsonFields(job);
+  if (job.format === "parquet") return parquetFields(job.raw as ParquetBlock);
+  return { names: (job.raw as CsvBlock).fields.map((name) => name.trim()), evident: new Map() };
+}
+
+const readAs = { jsonb: { kind: "json", binary: true }, bytea: { kind: "bytea" }, text: { kind: "text" } } as const;
+
 async function sampleOf(job: Job): Promise<Sample> {
-  const { names, nested } = await fieldsOf(job);
+  const { names, evident } = await fieldsIn(job);
   const named = names.filter(Boolean);
   requireFewEnough(named.length, job.raw.name);
-  const columns = named.map((name): Column => ({ name, type: { kind: "text" }, generated: false }));
+  const columns = named.map((name): Column => ({ name, type: readAs[evident.get(name) ?? "text"], generated: false }));
   const { values, rejects } = await convertFor(job, columns, "ignore");
   // In CSV, and only there, "" is NULL to every column but a text one.
   const held = job.format === "csv" ? values.map((column) => column.map((value) => value || null)) : values;
   return {
     values: new Map(named.map((name, at) => [name, held[at]!])),
-    nested,
+    evident,
     hasUnnamedField: named.length < names.length,
     records: job.raw.records - rejects,
     unreadable: rejects,

@@ -126,8 +126,9 @@ test("a proposal loads its Parquet file", async () => {
   const columnData = [
     { name: "price", data: [1.5, null] },
     { name: "soldAt", data: [new Date(0), new Date(1)] },
+    { name: "raw", data: [Uint8Array.of(0, 255), null] },
   ];
   expect(await loadAsProposed("p.parquet", Buffer.from(parquetWriteBuffer({ columnData })))).toContain(
-    '( "price" numeric, "sold_at" timestamptz )',
+    '( "price" numeric, "sold_at" timestamptz, "raw" bytea )',
   );
 });
