@@ -8,6 +8,11 @@ export const maxChunksPerFile = 32;
 /** Small enough to stay in the CPU's cache, and to let chunks end close to even shares of the file. */
 const planningBlockSize = 256 * 1024;
 
+/** Text is converted in pieces of at most 1 MB, so that memory stays low and COPY never waits long for the next. */
+export function conversionSize({ feed }: Reading): number {
+  return Math.min(feed.blockSize, 1024 * 1024);
+}
+
 /** A chunk remembers all that its first block knew, so cutting can resume there. */
 export type ChunkOf<Raw extends RawBlock> = Omit<Raw, "bytes"> & Span;
 

@@ -13,9 +13,6 @@ import type { PlannedChunk, Span } from "./format.js";
 import { formatNameOf, loadFormat } from "./formats.js";
 import type { Block, Chunk, DataFile, FilePlan, Reading } from "./reader.js";
 
-/** Converted in pieces of this size at most, so that memory stays flat and COPY never waits long for the next. */
-const conversionSize = 1024 * 1024;
-
 /** Such a file can only be read from its start, so it is one chunk. */
 function isSequential({ name }: DataFile, { feed }: Reading): boolean {
   return isWrapped(name) || (isDecodedFirst(feed.encoding) && formatNameOf(name, feed) !== "parquet");
@@ -45,8 +42,7 @@ async function spanOf(bytes: AsyncIterable<Buffer>, size: number): Promise<Span>
 
 /** The raw blocks of one of `planFile`'s chunks, each with what it takes to convert it. */
 export async function* cutChunk(file: DataFile, whole: Reading, chunk: Chunk): AsyncIterable<Job> {
-  const { decrypt, ...rest } = whole;
-  const reading = { ...rest, feed: { ...rest.feed, blockSize: Math.min(rest.feed.blockSize, conversionSize) } };
+  const { decrypt, ...reading } = whole;
   if (isSequential(file, reading)) return yield* cutEntries(file, reading, chunk as Span, decrypt);
   const format = formatNameOf(file.name, reading.feed);
   for await (const raw of (await loadFormat(format)).cutChunk(file, reading, chunk as PlannedChunk))

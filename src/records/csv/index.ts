@@ -1,5 +1,5 @@
 import { columnsOf } from "../block-writer.js";
-import { planByCutting, readSpan, type ChunkOf } from "../chunks.js";
+import { conversionSize, planByCutting, readSpan, type ChunkOf } from "../chunks.js";
 import { toUtf8 } from "../encodings.js";
 import { asBuffer, type Format } from "../format.js";
 import { layoutOf } from "../layout.js";
@@ -44,7 +44,7 @@ function convert(raw: CsvBlock, reading: Reading): Block {
 export const csv: Format<CsvBlock, ChunkOf<CsvBlock>> = {
   plan: (file, reading, bytes) =>
     planByCutting(file, reading, (blockSize) => cutWhole({ name: file.name, bytes }, reading, 1, blockSize)),
-  cutChunk: (file, { feed }, chunk) => cutFrom(chunk, readSpan(file, chunk), feed, feed.blockSize),
-  cutStream: (entry, reading, firstRecord) => cutWhole(entry, reading, firstRecord, reading.feed.blockSize),
+  cutChunk: (file, reading, chunk) => cutFrom(chunk, readSpan(file, chunk), reading.feed, conversionSize(reading)),
+  cutStream: (entry, reading, firstRecord) => cutWhole(entry, reading, firstRecord, conversionSize(reading)),
   convert,
 };

@@ -1,4 +1,4 @@
-import { type ChunkOf, planByCutting, readSpan } from "../chunks.js";
+import { type ChunkOf, conversionSize, planByCutting, readSpan } from "../chunks.js";
 import type { Format, RawBlock } from "../format.js";
 import { convert } from "./convert.js";
 import { cutFrom, cutWhole, type JsonBlock, type Resumption } from "./cut.js";
@@ -12,7 +12,8 @@ export const json: Format<JsonBlock, JsonChunk> = {
       const blocks = cutWhole({ name: file.name, bytes }, reading.feed.encoding, 1, blockSize);
       for await (const { places, ...block } of blocks) yield block;
     }),
-  cutChunk: (file, { feed }, chunk) => cutFrom(chunk, readSpan(file, chunk), feed.blockSize),
-  cutStream: (entry, { feed }, firstRecord) => cutWhole(entry, feed.encoding, firstRecord, feed.blockSize),
+  cutChunk: (file, reading, chunk) => cutFrom(chunk, readSpan(file, chunk), conversionSize(reading)),
+  cutStream: (entry, reading, firstRecord) =>
+    cutWhole(entry, reading.feed.encoding, firstRecord, conversionSize(reading)),
   convert,
 };
