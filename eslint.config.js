@@ -3,7 +3,7 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
-const adapters = ["config", "manifest", "storage", "records", "postgres", "transfers", "copies"];
+const adapters = ["config", "manifest", "storage", "records", "postgres", "transfers", "copies", "pickups"];
 const drivers = [
   "workflows",
   "activities",

@@ -52,7 +52,14 @@ export class Rig {
 
   async start(): Promise<void> {
     for (const name of ["data", "inbox"]) mkdirSync(join(this.folder, name));
-    const settings = { shared_buffers: "1GB", max_wal_size: "8GB", work_mem: "4MB", maintenance_work_mem: "64MB" };
+    // The first two as a loading server would have them, and the others back at Postgres's own defaults.
+    const settings = {
+      shared_buffers: "1GB",
+      max_wal_size: "8GB",
+      work_mem: "4MB",
+      maintenance_work_mem: "64MB",
+      random_page_cost: 4,
+    };
     const postgres = await startPostgres({ folder: join(this.folder, "postgres"), settings });
     const temporal = await startTemporal({ folder: join(this.folder, "temporal") });
     this.stops.push(postgres.stopImmediately, temporal.stop);

@@ -1,5 +1,5 @@
 import { LadingError } from "../domain/errors.js";
-import { isInside, isToken, pathWithin } from "../domain/paths.js";
+import { isIgnored, isInside, isToken, pathWithin } from "../domain/paths.js";
 import { firstFew } from "../domain/reconcile.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { shortened } from "../domain/text.js";
@@ -7,7 +7,7 @@ import { readFileList } from "../pickups/file-list.js";
 import { fileFilter } from "../pickups/filter.js";
 import type { PickupPlan } from "./pickup-plan.js";
 import { findAll } from "./sight.js";
-import { isIgnored, manifestFilter, type SourceSite } from "./source-files.js";
+import { manifestFilter, type SourceSite } from "./source-files.js";
 
 /** The files that a pickup's settings select now: in the order of its list, or else by name. */
 export async function findMatches(site: SourceSite, plan: PickupPlan): Promise<StoredFile[]> {

@@ -2,11 +2,10 @@ import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Origin } from "../domain/delivery.js";
 import { LadingError } from "../domain/errors.js";
-import { pathWithin } from "../domain/paths.js";
+import { isIgnored, pathWithin } from "../domain/paths.js";
 import type { Source } from "../domain/settings.js";
 import { describeLocation, type Storage } from "../storage/index.js";
 import type { Services } from "./services.js";
-import { isIgnored } from "./source-files.js";
 
 /** An origin, opened. */
 export interface Site {

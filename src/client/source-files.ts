@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { isInside, isPartialUpload, isToken } from "../domain/paths.js";
+import { isToken } from "../domain/paths.js";
 import type { Source } from "../domain/settings.js";
 import type { Services } from "./services.js";
 import { openSite, type Site } from "./sites.js";
@@ -8,12 +8,6 @@ export type SourceSite = Required<Site>;
 
 export async function openSource(services: Services, name: string): Promise<SourceSite> {
   return (await openSite(services, { source: name })) as SourceSite;
-}
-
-/** Half-written uploads, and what Lading itself has put away. */
-export function isIgnored(source: Source, path: string): boolean {
-  const isRenamed = source.afterPickup === "rename" && path.endsWith(source.renameSuffix);
-  return isPartialUpload(path) || isInside(source.archive, path) || isRenamed;
 }
 
 export function manifestFilter(source: Source): (path: string) => boolean {

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { LadingError } from "../domain/errors.js";
 import type { Feed } from "../domain/feed.js";
 import type { Settings } from "../domain/settings.js";
+import { copyLoops } from "./copy-loops.js";
 import { settingsDefinition, toSettings } from "./definition.js";
 import { feedDefinition, toFeed } from "./feed.js";
 import { mistakeOf, settingsError } from "./mistakes.js";
@@ -38,8 +39,13 @@ export function settingsJsonSchema(): Record<string, unknown> {
 function check({ written, lineOf }: SettingsDocument, origin: string, folder: string): Settings {
   const { expanded, unset } = expandVariables(written);
   const { data, error } = settingsDefinition.safeParse(expanded);
-  if (data && unset.length === 0) return toSettings(data, folder);
-  const mistakes = [...unset, ...(error?.issues ?? []).map((issue) => mistakeOf(issue, written))];
+  const settings = data && toSettings(data, folder);
+  const mistakes = [
+    ...unset,
+    ...(error?.issues ?? []).map((issue) => mistakeOf(issue, written)),
+    ...(settings ? copyLoops(settings) : []),
+  ];
+  if (settings && mistakes.length === 0) return settings;
   throw settingsError(
     origin,
     mistakes.map((mistake) => ({ ...mistake, line: lineOf(mistake.path) })),

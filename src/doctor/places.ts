@@ -1,7 +1,8 @@
 import { access, constants } from "node:fs/promises";
 import { contentsOfManifest } from "../client/contents.js";
-import { isIgnored, manifestFilter, type SourceSite } from "../client/source-files.js";
+import { manifestFilter, type SourceSite } from "../client/source-files.js";
 import { manifestArrivalKey } from "../client/start.js";
+import { isIgnored } from "../domain/paths.js";
 import { LadingError } from "../domain/errors.js";
 import type { CopyTo, Decryption, Location, Settings, Source } from "../domain/settings.js";
 import type { StoredFile } from "../domain/stored-file.js";

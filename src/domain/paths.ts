@@ -1,4 +1,5 @@
 import { LadingError } from "./errors.js";
+import type { Source } from "./settings.js";
 
 /** A path within a source has `/` between its parts and no `.`, `..` or leading `/`. The source itself is "". */
 export function pathWithin(directory: string, name: string): string {
@@ -33,6 +34,12 @@ export function isInside(directory: string, path: string): boolean {
 /** Upload tools write under such names and rename when they finish. */
 export function isPartialUpload(path: string): boolean {
   return /(^|\/)\.|\.(filepart|part|partial|tmp)$/i.test(path);
+}
+
+/** Half-written uploads, and what Lading itself has put away. */
+export function isIgnored(source: Source, path: string): boolean {
+  const isRenamed = source.afterPickup === "rename" && path.endsWith(source.renameSuffix);
+  return isPartialUpload(path) || isInside(source.archive, path) || isRenamed;
 }
 
 export const tokenSuffixes = [".tok", ".done"] as const;

@@ -1,9 +1,9 @@
 import type { Services } from "../client/services.js";
-import { isIgnored, manifestFilter, type SourceSite } from "../client/source-files.js";
+import { manifestFilter, type SourceSite } from "../client/source-files.js";
 import { manifestArrivalKey, noticeManifest } from "../client/start.js";
 import { signalWorkflow } from "../client/workflows.js";
 import { hasCode, problemOf } from "../domain/errors.js";
-import { isToken, withoutTokenSuffix } from "../domain/paths.js";
+import { isIgnored, isToken, withoutTokenSuffix } from "../domain/paths.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { deliveriesConcerning } from "../postgres/deliveries.js";
 import { loadFiles } from "../postgres/files.js";

@@ -1,6 +1,6 @@
 import type { Services } from "../client/services.js";
 import { openSite } from "../client/sites.js";
-import { isIgnored } from "../client/source-files.js";
+import { isIgnored } from "../domain/paths.js";
 import type { Source } from "../domain/settings.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { announce } from "./arrivals.js";

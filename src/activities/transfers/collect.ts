@@ -1,6 +1,6 @@
 import type { Site } from "../../client/sites.js";
-import { isIgnored } from "../../client/source-files.js";
 import { noticePieces } from "../../client/transfers/notice.js";
+import { isIgnored } from "../../domain/paths.js";
 import { LadingError } from "../../domain/errors.js";
 import { conflictsAmong, missingPieces, piecesToJoin, resendTransferStep } from "../../domain/pieces.js";
 import { firstFew } from "../../domain/reconcile.js";
