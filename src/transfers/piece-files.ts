@@ -7,8 +7,6 @@ import type { StoredFile } from "../domain/stored-file.js";
 import { propertiesSuffix, type PieceProperties } from "../domain/transfer.js";
 import type { Storage } from "../storage/index.js";
 
-export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
-
 const largestProperties = 64 * 1024;
 /** Properties that still end early after this long are broken, and not just slow. */
 const longestWrite = 10_000;
@@ -23,7 +21,7 @@ export async function writePiece(
   directory: string,
   mark: string,
   properties: PieceProperties,
-  body: Bytes,
+  body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
 ): Promise<StoredFile> {
   // A leading dot would hide it from the listener.
   const stem = baseNameOf(pathWithin("", properties.SourceName)).replace(/^\.+/, "");
