@@ -1,4 +1,5 @@
 import type { ByteRange, StoredFile } from "../domain/stored-file.js";
+import type { BufferPool } from "./buffer-pool.js";
 
 export interface ListOptions {
   recursive: boolean;
@@ -17,8 +18,12 @@ export interface Storage {
   /** The files in a directory, in any order, with the versions that `stat` gives. A missing directory has none. */
   list(directory: string, options: ListOptions): AsyncIterable<StoredFile>;
   stat(path: string): Promise<StoredFile | undefined>;
-  /** Fails with `file-changed`, at the latest in place of its end, unless every byte came from this version. */
-  read(file: StoredFile, range?: ByteRange): AsyncIterable<Buffer>;
+  /**
+   * Fails with `file-changed`, at the latest in place of its end, unless every byte came from this version.
+   *
+   * @param pool Used only by a kind whose `write` is done with each buffer when it asks for the next.
+   */
+  read(file: StoredFile, range?: ByteRange, pool?: BufferPool): AsyncIterable<Buffer>;
   /** Nobody sees the file until it is whole. Gives undefined if the path is taken and may not be overwritten. */
   write(
     path: string,

@@ -5,6 +5,7 @@ import { baseNameOf, pathWithin } from "../domain/paths.js";
 import type { Piece } from "../domain/pieces.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { propertiesSuffix, type PieceProperties } from "../domain/transfer.js";
+import type { BufferPool } from "../storage/buffer-pool.js";
 import type { Storage } from "../storage/index.js";
 
 const largestProperties = 64 * 1024;
@@ -51,10 +52,15 @@ export async function readProperties(storage: Storage, file: StoredFile): Promis
  * Reads a body, and notes on the piece its checksum or that it is lost. The checksum only has to tell a repeat from a
  * sender's mistake, and CRC-32 does that at several times the speed of SHA-256.
  */
-export async function* readBody(storage: Storage, piece: Piece, signal: AbortSignal): AsyncIterable<Buffer> {
+export async function* readBody(
+  storage: Storage,
+  piece: Piece,
+  pool: BufferPool,
+  signal: AbortSignal,
+): AsyncIterable<Buffer> {
   let crc = 0;
   try {
-    for await (const part of storage.read(piece.body)) {
+    for await (const part of storage.read(piece.body, undefined, pool)) {
       signal.throwIfAborted();
       crc = crc32(part, crc);
       yield part;

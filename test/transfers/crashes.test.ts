@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -131,4 +132,11 @@ test.each([
   rmSync(join(project.inbox, removed), { recursive: true });
   await finish(joining);
   expect(read("taken.csv")).toBe(expected);
+});
+
+test("a file of many buffers comes out whole, although they are used again", async () => {
+  const [old, added] = [12, 20].map((megabytes) => randomBytes(megabytes * 2 ** 19 + 1).toString("hex"));
+  project.write("large.csv", old);
+  await finish(await append("large.csv", added!));
+  expect(read("large.csv") === old! + added!).toBe(true);
 });

@@ -7,6 +7,7 @@ import type { Joining } from "../../domain/temporal-names.js";
 import type { Build, Transfer } from "../../domain/transfer.js";
 import { loadPieces, updatePieces } from "../../postgres/transfers/pieces.js";
 import { giveUpTurn, markJoined, recordBuild } from "../../postgres/transfers/turn.js";
+import { BufferPool } from "../../storage/buffer-pool.js";
 import type { Input } from "../../transfers/header.js";
 import { join } from "../../transfers/join.js";
 import { readBody } from "../../transfers/piece-files.js";
@@ -48,22 +49,27 @@ async function buildFile(step: Step, { storage }: Site, transfer: Transfer): Pro
   const pieces = piecesToJoin(await loadPieces(step.db, id));
   if (pieces.length !== TotalPieces) return void (await giveUpTurn(step.db, id, null));
 
+  const pool = new BufferPool();
   const inputOf = (piece: Piece, at: number): Input => ({
     name: piece.body.path,
     size: piece.body.size,
     read() {
       step.report(`piece ${at + 1} of ${TotalPieces}`);
-      return readBody(storage, piece, step.signal);
+      return readBody(storage, piece, pool, step.signal);
     },
   });
   const replaces = (await storage.stat(transfer.target!)) ?? null;
-  const existing = replaces && { name: replaces.path, size: replaces.size, read: () => storage.read(replaces) };
+  const existing = replaces && {
+    name: replaces.path,
+    size: replaces.size,
+    read: () => storage.read(replaces, undefined, pool),
+  };
   const rules = { ...settings, sourceName: SourceName, sourceEncoding: SourceEncoding };
   const bytes = join(pieces.map(inputOf), rules, (TargetMode === "Append" && existing) || undefined);
 
   const path = `${settings.builderDirectory}/${id}.${randomUUID()}`;
   const file = await storage
-    .write(path, readingAhead(bytes), { overwrite: true })
+    .write(path, readingAhead(bytes, pool), { overwrite: true })
     .finally(() => updatePieces(step.db, pieces));
   const build = { file: file!, replaces };
   if (await recordBuild(step.db, id, build)) return build;
@@ -71,6 +77,9 @@ async function buildFile(step: Step, { storage }: Site, transfer: Transfer): Pro
   return undefined;
 }
 
-async function* readingAhead(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  yield* Readable.from(bytes, { highWaterMark: readAhead });
+async function* readingAhead(bytes: AsyncIterable<Buffer>, pool: BufferPool): AsyncIterable<Buffer> {
+  for await (const part of Readable.from(bytes, { highWaterMark: readAhead }) as AsyncIterable<Buffer>) {
+    yield part;
+    pool.giveBack(part);
+  }
 }

@@ -2,6 +2,7 @@ import { lstat, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode } from "../../domain/errors.js";
 import type { ByteRange, StoredFile } from "../../domain/stored-file.js";
+import type { BufferPool } from "../buffer-pool.js";
 import { codeOf, fileChanged } from "../failures.js";
 import { rangeWithin } from "../ranges.js";
 import type { Root } from "../root.js";
@@ -31,9 +32,9 @@ export class FolderStorage implements Storage {
     return this.attempt(path, async (root) => fileAt(await root.follow(path), path));
   }
 
-  read(file: StoredFile, range?: ByteRange): AsyncIterable<Buffer> {
+  read(file: StoredFile, range?: ByteRange, pool?: BufferPool): AsyncIterable<Buffer> {
     return this.streaming(file.path, async (root) =>
-      readVersion(await root.follow(file.path), file, rangeWithin(file, range)),
+      readVersion(await root.follow(file.path), file, rangeWithin(file, range), pool),
     );
   }
 
