@@ -20,6 +20,8 @@ export const upserts: Case = async ({ rig, shape, records }) => {
   };
   for (const [name, batch] of Object.entries(steps)) {
     const files = writeBatch(rig.data, batch);
+    // Free space that one contender's way has left behind would speed up its next updates.
+    await rig.sql.query(`vacuum full ${ours}, ${theirs}`);
     report(name, await rig.run(ours, files), "psql", await psqlUpsert(rig, shape, theirs, files));
     await expectEqualTables();
   }
@@ -31,6 +33,7 @@ export const upserts: Case = async ({ rig, shape, records }) => {
     record: (index) => shape.record(index * 10, 0).slice(0, 1),
   });
   const startUp = (await rig.firstLoad(shape, writeBatch(rig.data, batchOf(shape, 1), { parts: 1 }))).time;
+  await rig.sql.query(`vacuum full ${ours}, ${theirs}`);
   const purge = await rig.run(`${ours}_purge`, tenth);
   report("Purge of 10%, less start-up", purge - startUp, "psql", await psqlPurge(rig, shape, theirs, tenth));
   await expectEqualTables();

@@ -10,6 +10,7 @@ import type { StoredDelivery } from "../postgres/deliveries.js";
 import { loadFiles, updateFiles } from "../postgres/files.js";
 import { planFile, readChunk } from "../records/index.js";
 import type { DataFile, Reading } from "../records/reader.js";
+import type { BufferPool } from "../storage/buffer-pool.js";
 import type { Step } from "./boundary.js";
 import { currentDelivery } from "./current.js";
 
@@ -52,9 +53,9 @@ async function forEachFile(
       declared: file.declared,
       decrypt: feeds.get(file.feed)?.decrypt,
     };
-    const read = async function* (range?: ByteRange): AsyncGenerator<Buffer> {
+    const read = async function* (range?: ByteRange, pool?: BufferPool): AsyncGenerator<Buffer> {
       let offset = range?.start ?? 0;
-      for await (const bytes of storage.read(stored, range)) {
+      for await (const bytes of storage.read(stored, range, pool)) {
         step.signal.throwIfAborted();
         step.report(`${formatSize((offset += bytes.length))} into file ${file.index + 1}`);
         yield bytes;

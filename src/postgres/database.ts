@@ -62,6 +62,20 @@ export class Transaction extends Sql {
     return { output: Buffer.concat(parts), rows: stream.rowCount };
   }
 
+  /** Runs the work under other settings. If it fails, the rollback that must follow restores them. */
+  async withSettings<Result>(settings: Record<string, string>, work: () => Promise<Result>): Promise<Result> {
+    const change = (values: object): Promise<{ before: object }> =>
+      this.one(
+        `select coalesce(json_object_agg(key, before), '{}') as before, count(set_config(key, value, true))
+         from (select key, value, current_setting(key) as before from json_each_text($1) offset 0) setting`,
+        [values],
+      );
+    const { before } = await change(settings);
+    const result = await work();
+    await change(before);
+    return result;
+  }
+
   /** If the work fails, what it did is undone and the transaction stays usable. */
   async tentatively<Result>(work: () => Promise<Result>): Promise<Result> {
     await this.run("savepoint tentative");

@@ -2,7 +2,7 @@ import type { Column } from "../domain/column.js";
 import { LadingError } from "../domain/errors.js";
 import type { Feed } from "../domain/feed.js";
 import type { Job } from "../records/conversion.js";
-import type { CsvBlock } from "../records/csv/cut.js";
+import type { CsvBlock } from "../records/csv/cutter.js";
 import { asBuffer } from "../records/format.js";
 import { loadFormat } from "../records/formats.js";
 import { cutChunk, planFile, readingWithoutTable } from "../records/index.js";

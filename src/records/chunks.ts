@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
 import { LadingError } from "../domain/errors.js";
-import type { RawBlock, Span } from "./format.js";
+import type { BufferPool } from "../storage/buffer-pool.js";
+import { spareBuffers, type RawBlock, type Span } from "./format.js";
 import type { DataFile, Reading } from "./reader.js";
 
 export const maxChunksPerFile = 32;
@@ -37,15 +38,16 @@ export async function planByCutting<Raw extends RawBlock & { start: number }>(
     } else {
       chunks.push({ ...place, end, crc: crc32(bytes) });
     }
+    spareBuffers.giveBack(bytes);
   }
   return chunks.filter((chunk) => chunk.records > 0);
 }
 
 /** Fails at the end if the bytes are not those that were planned, since a rewrite can keep size and time. */
-export async function* readSpan(file: DataFile, span: Span): AsyncIterable<Buffer> {
+export async function* readSpan(file: DataFile, span: Span, pool?: BufferPool): AsyncIterable<Buffer> {
   let crc = 0;
   if (span.end > span.start) {
-    for await (const bytes of file.read({ start: span.start, end: span.end })) {
+    for await (const bytes of file.read({ start: span.start, end: span.end }, pool)) {
       crc = crc32(bytes, crc);
       yield bytes;
     }

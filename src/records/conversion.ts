@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import type { Piscina } from "piscina";
 import { LadingError, type Problem } from "../domain/errors.js";
 import type { Format as FormatName } from "../domain/feed.js";
-import type { RawBlock } from "./format.js";
+import { spareBuffers, type RawBlock } from "./format.js";
 import { loadFormat } from "./formats.js";
 import type { Block, Reading } from "./reader.js";
 
@@ -32,14 +32,20 @@ async function convert(job: Job): Promise<Block> {
   return result;
 }
 
-/** In order, with a few blocks ahead on the threads while the caller copies the last one. */
+/** In order, with a few blocks ahead on the threads. A block's `copy` is the caller's only until it asks for the next. */
 export async function* convertAll(jobs: AsyncIterable<Job>): AsyncIterable<Block> {
   const ahead: Promise<Block>[] = [];
+  const handOver = async function* (): AsyncIterable<Block> {
+    const block = await ahead.shift()!;
+    yield block;
+    // It goes back to a thread as a raw block. Collecting garbage is cheap there, and costly on the main thread.
+    if (block.copy.length >= threadFromBytes) spareBuffers.adopt(block.copy);
+  };
   for await (const job of jobs) {
     const converting = convert(job);
     // Its failure is raised in its turn, or never if an earlier one ends the reading.
     converting.catch(() => {});
-    if (ahead.push(converting) > Math.min(threads, 3)) yield await ahead.shift()!;
+    if (ahead.push(converting) > Math.min(threads, 3)) yield* handOver();
   }
-  for (const converting of ahead) yield await converting;
+  while (ahead.length > 0) yield* handOver();
 }

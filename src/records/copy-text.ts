@@ -12,9 +12,11 @@ export class CopyText {
   /** Open to a fast path, which calls `reserve` and then writes fields itself. Growing replaces it. */
   bytes: Buffer;
   length = 0;
+  private view: DataView;
 
   constructor(capacity: number) {
     this.bytes = Buffer.allocUnsafeSlow(capacity);
+    this.view = new DataView(this.bytes.buffer);
   }
 
   reserve(more: number): void {
@@ -22,6 +24,7 @@ export class CopyText {
     const grown = Buffer.allocUnsafeSlow(Math.ceil((this.length + more) * 1.5));
     this.bytes.copy(grown, 0, 0, this.length);
     this.bytes = grown;
+    this.view = new DataView(grown.buffer);
   }
 
   field(text: string | null): void {
@@ -53,6 +56,23 @@ export class CopyText {
     const high = Math.floor(value / 1e9);
     if (high > 0) this.writeDigits(high, 1);
     this.writeDigits(value - high * 1e9, high > 0 ? 9 : 1);
+    this.bytes[this.length++] = tab;
+  }
+
+  /** As `escapedField`, in strides that run past the field's end: a loop's last turn costs more than the extra bytes. */
+  escapedFieldOf(source: DataView, start: number, end: number): void {
+    const stride = 16;
+    if (end + stride > source.byteLength)
+      return this.escapedField(new Uint8Array(source.buffer, source.byteOffset), start, end);
+    this.reserve(end - start + stride);
+    const { view, length } = this;
+    for (let at = start, to = length; at < end; at += stride, to += stride) {
+      view.setInt32(to, source.getInt32(at, true), true);
+      view.setInt32(to + 4, source.getInt32(at + 4, true), true);
+      view.setInt32(to + 8, source.getInt32(at + 8, true), true);
+      view.setInt32(to + 12, source.getInt32(at + 12, true), true);
+    }
+    this.length += end - start;
     this.bytes[this.length++] = tab;
   }
 

@@ -1,5 +1,6 @@
 import { LadingError } from "../domain/errors.js";
 import type { ByteRange } from "../domain/stored-file.js";
+import { BufferPool } from "../storage/buffer-pool.js";
 import type { Block, DataFile, Reading } from "./reader.js";
 
 /** Bytes that can only be read from start to end, such as those that come out of gzip. */
@@ -54,6 +55,9 @@ export function recordTooLarge(name: string, which: string): LadingError {
     "Ask the sender to check it, and in a text file to look for a quote that is never closed.",
   );
 }
+
+/** Shared by all reading on this thread. Whoever is the last to use a buffer from here gives it back. */
+export const spareBuffers = new BufferPool();
 
 /** Like `Buffer.concat`, but never in Node's shared pool, so the result can be handed to another thread. */
 export function joinBytes(parts: Uint8Array[]): Buffer {

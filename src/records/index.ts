@@ -9,7 +9,7 @@ import { readSpan } from "./chunks.js";
 import { isWrapped, refuseUnsigned, unwrap } from "./containers/index.js";
 import { convertAll, type Job } from "./conversion.js";
 import { decodeEntry, isDecodedFirst } from "./encodings.js";
-import type { PlannedChunk, Span } from "./format.js";
+import { spareBuffers, type PlannedChunk, type Span } from "./format.js";
 import { formatNameOf, loadFormat } from "./formats.js";
 import type { Block, Chunk, DataFile, FilePlan, Reading } from "./reader.js";
 
@@ -23,7 +23,7 @@ export async function planFile(file: DataFile, reading: Reading): Promise<FilePl
   if (!isWrapped(file.name)) refuseUnsigned(file, reading);
   const hash = createHash("sha256");
   const hashed = async function* (): AsyncIterable<Buffer> {
-    for await (const bytes of file.read()) {
+    for await (const bytes of file.read(undefined, spareBuffers)) {
       hash.update(bytes);
       yield bytes;
     }
@@ -36,7 +36,10 @@ export async function planFile(file: DataFile, reading: Reading): Promise<FilePl
 
 async function spanOf(bytes: AsyncIterable<Buffer>, size: number): Promise<Span> {
   let crc = 0;
-  for await (const part of bytes) crc = crc32(part, crc);
+  for await (const part of bytes) {
+    crc = crc32(part, crc);
+    spareBuffers.giveBack(part);
+  }
   return { start: 0, end: size, crc };
 }
 

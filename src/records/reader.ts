@@ -3,12 +3,14 @@ import type { Feed } from "../domain/feed.js";
 import type { Reject } from "../domain/position.js";
 import type { Decryption } from "../domain/settings.js";
 import type { ByteRange } from "../domain/stored-file.js";
+import type { BufferPool } from "../storage/buffer-pool.js";
 
 /** One version of a data file, wherever it lies. */
 export interface DataFile {
   name: string;
   size: number;
-  read(range?: ByteRange): AsyncIterable<Buffer>;
+  /** @param pool Only for a reader that gets the parts themselves, and so knows when it is done with each. */
+  read(range?: ByteRange, pool?: BufferPool): AsyncIterable<Buffer>;
 }
 
 /** All that reading a file depends on, besides its bytes. */

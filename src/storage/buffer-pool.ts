@@ -1,3 +1,6 @@
+const mostKept = 24;
+const largestKept = 4 * 1024 * 1024;
+
 /**
  * Buffers that are read into again and again. In a worker, 2 GB of fresh ones cost some five seconds of garbage
  * collection and page faults, several times the copy itself.
@@ -7,14 +10,19 @@ export class BufferPool {
   private readonly free: ArrayBufferLike[] = [];
 
   take(size: number): Buffer {
-    const spare = this.free.pop();
-    const memory = spare && spare.byteLength >= size ? spare : Buffer.allocUnsafeSlow(size).buffer;
+    const fitting = this.free.findIndex(({ byteLength }) => byteLength >= size && byteLength <= 2 * size);
+    const memory = fitting >= 0 ? this.free.splice(fitting, 1)[0]! : Buffer.allocUnsafeSlow(size).buffer;
     this.lent.add(memory);
     return Buffer.from(memory, 0, size);
   }
 
   /** Nothing may use these bytes afterwards. Those that did not come from here are ignored. */
-  giveBack({ buffer }: Uint8Array): void {
-    if (this.lent.delete(buffer)) this.free.push(buffer);
+  giveBack(bytes: Uint8Array): void {
+    if (this.lent.delete(bytes.buffer)) this.adopt(bytes);
+  }
+
+  /** Takes over the whole buffer beneath these bytes, wherever it came from. */
+  adopt({ buffer }: Uint8Array): void {
+    if (buffer.byteLength <= largestKept && this.free.push(buffer) > mostKept) this.free.shift();
   }
 }

@@ -12,6 +12,12 @@ import { insertedValues, isOlderThanRow, isStoredAlready, keysMatch, updatedValu
  */
 export type Aim = "address" | "key";
 
+/**
+ * The planner takes each fetch by address for a disk seek, and would rather hash both tables whole. The classification
+ * has only just read those pages: fetching 100,000 rows of 2 million takes a third of the time.
+ */
+export const plannerSettings: Record<Aim, Record<string, string>> = { address: { random_page_cost: "0.01" }, key: {} };
+
 const atAddress = "t.ctid = s.row_id and t.tableoid = s.row_table and t.xmin = s.row_version";
 
 function finds({ load }: Classified, aim: Aim): string {

@@ -1,7 +1,8 @@
 import { addOutcomes, type Outcome, type OutcomeCounts } from "../../domain/counts.js";
 import type { Delivery } from "../../domain/delivery.js";
 import { positionsPerFile } from "../../domain/position.js";
-import type { Sql } from "../database.js";
+import type { Sql, Transaction } from "../database.js";
+import { serverErrorOf } from "../errors.js";
 import { columnIndex, isOlderThanRow, isStoredAlready, keysMatch, updatedValues } from "./expressions.js";
 import type { Load } from "./load.js";
 import { setAside } from "./set-aside.js";
@@ -45,8 +46,24 @@ export async function analyzeStaged(tx: Sql, load: Load): Promise<void> {
   await tx.run(`analyze ${load.staging} (${load.key.map((name) => `c${columnIndex(load, name)}`).join(", ")})`);
 }
 
+/** A parallel join needs shared memory, of which a container has 64 MB unless told otherwise. Then it runs alone. */
+async function runInParallel(tx: Transaction, statement: string): Promise<void> {
+  const settings = { enable_parallel_hash: "on", parallel_tuple_cost: "0" };
+  try {
+    await tx.tentatively(() => tx.withSettings(settings, () => tx.run(statement)));
+  } catch (error) {
+    if (!serverErrorOf(error)?.code?.startsWith("53")) throw error;
+    await tx.run(statement);
+  }
+}
+
 /** Reads the table and changes nothing in it. */
-export async function classify(tx: Sql, delivery: Delivery, load: Load, anyRefused: boolean): Promise<Classified> {
+export async function classify(
+  tx: Transaction,
+  delivery: Delivery,
+  load: Load,
+  anyRefused: boolean,
+): Promise<Classified> {
   const aside = await setAside(tx, delivery, load, anyRefused);
   const staged = aside ? `${load.staging} s left join ${aside} a using (position)` : `${load.staging} s`;
   const unlessAside = (outcome: string): string => (aside ? `coalesce(a.outcome, ${outcome})` : outcome);
@@ -57,7 +74,8 @@ export async function classify(tx: Sql, delivery: Delivery, load: Load, anyRefus
   }
 
   const plan = `lading_plan_${load.index}`;
-  await tx.run(
+  await runInParallel(
+    tx,
     `drop table if exists pg_temp.${plan};
      create temp table ${plan} on commit drop as
      select s.position, s.ctid as staged, ${metRow}, ${unlessAside(outcomeAgainstRow(load))} as outcome

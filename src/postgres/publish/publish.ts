@@ -43,7 +43,7 @@ export async function publish(
     if (stillActive.length === 0) throw new Ended();
     await tx.run(
       `set local work_mem = '${workMemory}'; set local maintenance_work_mem = '${workMemory}';
-       set local default_statistics_target = 10; set local client_min_messages = error`,
+       set local default_statistics_target = 10; set local enable_parallel_hash = off`,
     );
 
     const files = await loadFiles(tx, delivery);

@@ -5,6 +5,19 @@ import { stagedKey, stagedValue } from "./expressions.js";
 import type { Load } from "./load.js";
 import { suppressedPositions } from "./purged-keys.js";
 
+/** Sorting numbers takes a third of the time of grouping keys, and for most deliveries it settles the question. */
+async function mayRepeatKeys(tx: Sql, load: Load): Promise<boolean> {
+  const columns = load.table.columns.filter(({ name }) => load.key.includes(name));
+  const hashable = /^(text|character|bpchar|smallint|integer|bigint|numeric|uuid|date|timestamp)[^[]*$/;
+  if (!columns.every(({ bareType }) => hashable.test(bareType))) return true;
+  const isNumber = columns.length === 1 && columns[0]!.type.kind === "integer";
+  const { repeats } = await tx.one<{ repeats: boolean }>(
+    `select count(distinct ${isNumber ? stagedKey(load) : `hash_record_extended(row(${stagedKey(load)}), 0)`}) < count(*)
+       as repeats from ${load.staging} s`,
+  );
+  return repeats;
+}
+
 /** Of the records that share a key, all but the winner. */
 function supersededPositions(load: Load, aside: string): string {
   const key = stagedKey(load);
@@ -43,8 +56,10 @@ export async function setAside(
   const steps = {
     rejected: anyRefused ? rejected : undefined,
     suppressed: await suppressedPositions(tx, delivery, load),
-    superseded: load.appends ? undefined : supersededPositions(load, aside),
+    superseded: !load.appends && (await mayRepeatKeys(tx, load)) ? supersededPositions(load, aside) : undefined,
   };
+
+  if (!Object.values(steps).some(Boolean)) return undefined;
 
   await tx.run(
     `drop table if exists pg_temp.${aside}; create temp table ${aside} (position bigint, outcome text) on commit drop`,

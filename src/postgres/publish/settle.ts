@@ -3,7 +3,7 @@ import { hasCode, LadingError } from "../../domain/errors.js";
 import type { ForeignKey } from "../catalog/constraints.js";
 import type { Transaction } from "../database.js";
 import { serverErrorOf } from "../errors.js";
-import { apply, lockRows, type Aim } from "./apply.js";
+import { apply, lockRows, plannerSettings, type Aim } from "./apply.js";
 import { classify, type Classified } from "./classify.js";
 import { accountsForEveryRecord, judge, type Verdict } from "./judge.js";
 import type { Load } from "./load.js";
@@ -52,7 +52,7 @@ export async function settle(
     if (!applies) return { verdict, tables };
 
     try {
-      await tx.tentatively(() => apply(tx, tables, foreignKeys, aim));
+      await tx.tentatively(() => tx.withSettings(plannerSettings[aim], () => apply(tx, tables, foreignKeys, aim)));
       return { verdict, tables };
     } catch (error) {
       if (!hasCode(error, "table-refused")) throw error;

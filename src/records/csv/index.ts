@@ -1,11 +1,12 @@
 import { columnsOf } from "../block-writer.js";
 import { conversionSize, planByCutting, readSpan, type ChunkOf } from "../chunks.js";
 import { toUtf8 } from "../encodings.js";
-import { asBuffer, type Format } from "../format.js";
+import { asBuffer, spareBuffers, type Format } from "../format.js";
 import { layoutOf } from "../layout.js";
 import type { Block, Reading } from "../reader.js";
 import { TypedLines } from "../typed-lines.js";
-import { cutFrom, cutWhole, type CsvBlock } from "./cut.js";
+import { cutFrom, cutWhole } from "./cut.js";
+import type { CsvBlock } from "./cutter.js";
 import { Dialect } from "./dialect.js";
 import { CsvRecord } from "./record.js";
 
@@ -44,7 +45,8 @@ function convert(raw: CsvBlock, reading: Reading): Block {
 export const csv: Format<CsvBlock, ChunkOf<CsvBlock>> = {
   plan: (file, reading, bytes) =>
     planByCutting(file, reading, (blockSize) => cutWhole({ name: file.name, bytes }, reading, 1, blockSize)),
-  cutChunk: (file, reading, chunk) => cutFrom(chunk, readSpan(file, chunk), reading.feed, conversionSize(reading)),
+  cutChunk: (file, reading, chunk) =>
+    cutFrom(chunk, readSpan(file, chunk, spareBuffers), reading.feed, conversionSize(reading)),
   cutStream: (entry, reading, firstRecord) => cutWhole(entry, reading, firstRecord, conversionSize(reading)),
   convert,
 };

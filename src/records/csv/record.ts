@@ -21,6 +21,7 @@ export class CsvRecord extends Scanner implements TypedRecord {
   private start = 0;
   private parsed: string[] | undefined;
   private readonly nullText: Buffer;
+  private readonly view: DataView;
 
   constructor(
     private readonly bytes: Buffer,
@@ -28,6 +29,7 @@ export class CsvRecord extends Scanner implements TypedRecord {
     nullText = "",
   ) {
     super(dialect);
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.nullText = Buffer.from(nullText);
   }
 
@@ -65,7 +67,7 @@ export class CsvRecord extends Scanner implements TypedRecord {
     const end = places[3 * field + 1]!;
     if (places[3 * field + 2]! & Mark.escapes || this.isNull(start, end)) return false;
     if (!slot.converter.rule.isPlain(bytes, start, end)) return false;
-    copy.escapedField(bytes, start, end);
+    copy.escapedFieldOf(this.view, start, end);
     return true;
   }
 
