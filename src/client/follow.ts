@@ -59,7 +59,7 @@ export async function follow(
   while (!isSettled(receipt, Date.now() - since.state)) {
     onProgress?.(receipt);
     // Often at first, so that a small delivery is not kept waiting, and never so often as to slow a large one.
-    const pause = Math.min(Math.max(20, (Date.now() - since.start) / 40), 500) + receipt.files.length / 10;
+    const pause = Math.min(Math.max(20, (Date.now() - since.start) / 150), 500) + receipt.files.length / 10;
     await setTimeout(pause, undefined, { signal });
     try {
       if (Date.now() - since.checked > checkOnTemporalEvery) {

@@ -125,6 +125,7 @@ function mismatch(finding: string, nextStep: string): LadingError {
   return new LadingError("fields-mismatch", finding, nextStep);
 }
 
+/** Only its first line, since a stray quote in a header runs on into the records. */
 function quoted(field: string): string {
-  return JSON.stringify(field.slice(0, 100));
+  return JSON.stringify(field.slice(0, 100).split(/[\r\n]/)[0]);
 }

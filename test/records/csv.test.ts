@@ -111,6 +111,8 @@ test("csv.fields, columns and otherFields say what the fields are", async () => 
 test.each<[string, string | Buffer, Partial<Feed>, string, string]>([
   ["a field without a column", "id,x\n1,2\n", {}, "fields-mismatch", "otherFields"],
   ["a field twice", "id,v,V\n1,a,b\n", {}, "fields-mismatch", "both fit"],
+  ["other line ends", "id,v\n1,a\n", { csv: { recordSeparator: "CR-LF" } }, "fields-mismatch", "recordSeparator"],
+  ["a header that runs into a record", 'id,"x\n1,a"\n', {}, "fields-mismatch", 'field "x",'],
   ["no header", "1,a\n", {}, "fields-mismatch", "csv.fields"],
   ["another encoding", bytes("id,v\n1,Ren\xE9e\n"), {}, "wrong-encoding", "`encoding`"],
   ["undeclared UTF-16", Buffer.from("id,v\n1,a\n", "utf16le"), {}, "wrong-encoding", "`encoding`"],

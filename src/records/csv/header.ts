@@ -109,6 +109,11 @@ export function findHeader(head: Buffer, name: string, reading: Reading): Header
     const { text, ...header } = found;
     if (text.includes(0)) throw wrongEncoding(name, encoding);
     toUtf8(text, encoding, name);
+    // Under the wrong separator the whole file would pass for a header, and its values for the names of fields.
+    if (csv.recordSeparator && /[\r\n]/.test(text.toString("latin1").replace(/"[^"]*"/g, ""))) {
+      const finding = `The header of ${name} does not end in ${csv.recordSeparator}.`;
+      throw new LadingError("fields-mismatch", finding, "Mend `csv.recordSeparator`, or leave it out.");
+    }
     return header;
   }
 
