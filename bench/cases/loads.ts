@@ -18,6 +18,8 @@ export const upserts: Case = async ({ rig, shape, records }) => {
     },
     "Every record changed": batchOf(shape, records, 2),
   };
+  // Whoever went first would otherwise pay for the server's first use of its memory.
+  await rig.firstLoad(shape, writeBatch(rig.data, batchOf(shape, records)));
   for (const [name, batch] of Object.entries(steps)) {
     const files = writeBatch(rig.data, batch);
     // Free space that one contender's way has left behind would speed up its next updates.

@@ -1,6 +1,9 @@
 const tab = 0x09;
 const backslash = 0x5c;
 
+/** How far `escapedFieldOf` may read past the end of a field. */
+export const stride = 16;
+
 /** For each byte, the letter that follows a backslash in its place in COPY text; 0 where it stands for itself. */
 export const copyEscapes = new Uint8Array(256);
 for (const [character, letter] of Object.entries({ "\\": "\\", "\t": "t", "\n": "n", "\r": "r" })) {
@@ -61,9 +64,6 @@ export class CopyText {
 
   /** As `escapedField`, in strides that run past the field's end: a loop's last turn costs more than the extra bytes. */
   escapedFieldOf(source: DataView, start: number, end: number): void {
-    const stride = 16;
-    if (end + stride > source.byteLength)
-      return this.escapedField(new Uint8Array(source.buffer, source.byteOffset), start, end);
     this.reserve(end - start + stride);
     const { view, length } = this;
     for (let at = start, to = length; at < end; at += stride, to += stride) {

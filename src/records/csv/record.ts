@@ -1,6 +1,6 @@
 import { parse } from "csv-parse/sync";
 import type { Slot } from "../block-writer.js";
-import type { CopyText } from "../copy-text.js";
+import { stride, type CopyText } from "../copy-text.js";
 import { standsAt } from "../json/syntax.js";
 import type { TypedRecord } from "../typed-lines.js";
 import { separatorTexts, type Dialect } from "./dialect.js";
@@ -67,7 +67,8 @@ export class CsvRecord extends Scanner implements TypedRecord {
     const end = places[3 * field + 1]!;
     if (places[3 * field + 2]! & Mark.escapes || this.isNull(start, end)) return false;
     if (!slot.converter.rule.isPlain(bytes, start, end)) return false;
-    copy.escapedFieldOf(this.view, start, end);
+    if (end + stride <= bytes.length) copy.escapedFieldOf(this.view, start, end);
+    else copy.escapedField(bytes, start, end);
     return true;
   }
 
