@@ -79,7 +79,11 @@ export async function extendAttempt(sql: Sql, { id, attempt }: Attempt, millisec
 }
 
 export async function noteOutage(sql: Sql, { id, attempt }: Attempt, problem: Problem | null): Promise<void> {
-  await sql.run("update lading._deliveries set last_error = $3 where id = $1 and attempt = $2", [id, attempt, problem]);
+  await sql.run("update lading._deliveries set last_error = $3 where id = $1 and attempt = $2 and closed_at is null", [
+    id,
+    attempt,
+    problem,
+  ]);
 }
 
 export async function addWarnings(sql: Sql, { id, attempt }: Attempt, warnings: string[]): Promise<void> {

@@ -193,6 +193,15 @@ test("a first load rebuilds indexes, and the table comes out the same", async ()
   expect(await project.db.query(`select v from ${table} where id = 1`)).toEqual([{ v: "again" }]);
 });
 
+test("a replace of every row does not take the table for an empty one, and lock it", async () => {
+  const table = await project.table(undefined, { action: "replace" });
+  await project.run(table, numbered(0, 0));
+  const keyOid = () => project.db.query(`select '${table}_pkey'::regclass::oid`);
+  const before = await keyOid();
+  expect(await project.run(table, numbered(1, 60_000))).toMatchObject({ state: "published", removedRows: 1 });
+  expect(await keyOid()).toEqual(before);
+});
+
 test("no result depends on the server's DateStyle or time zone", async () => {
   const other = await Project.create({ worker: false });
   const database = new URL(other.db.url).pathname.slice(1);

@@ -42,9 +42,9 @@ async function insertRows(tx: Transaction, classified: Classified): Promise<void
   const columns = values.length > 0 ? `(${values.map(({ column }) => quoteName(column.name)).join(", ")})` : "";
   const statement = `insert into ${load.table.name} ${columns} overriding system value
                      select ${values.map(({ value }) => value).join(", ")} from ${records} s where outcome = 'inserted'`;
-  await withIndexesBuiltLast(tx, load.table.name, counts.inserted, () =>
-    change(tx, classified, counts.inserted, statement),
-  );
+  const insert = (): Promise<void> => change(tx, classified, counts.inserted, statement);
+  // A table that only this transaction has emptied still has readers, who must not be blocked.
+  await (classified.plan ? insert() : withIndexesBuiltLast(tx, load.table.name, counts.inserted, insert));
 }
 
 function updateRows(tx: Transaction, classified: Classified, aim: Aim): Promise<void> {
