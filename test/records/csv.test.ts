@@ -87,7 +87,7 @@ test("a reject has its record, its line and its text, and the others load untrim
   expect(rows).toEqual([{ id: "1", v: " x " }]);
   expect(rejects).toMatchObject([
     { record: 2, line: 4, column: null, reason: "has 3 fields instead of 2", text: '2,"a\nb",z' },
-    { record: 3, line: 7, reason: "has 1 fields instead of 2" },
+    { record: 3, line: 7, reason: "has 1 field instead of 2" },
     { record: 4, line: 8, column: "v", reason: expect.stringContaining("NUL") },
     { record: 5, line: 9, column: "id" },
     { record: 6, line: 10, reason: expect.stringContaining("after the closing quote") },
@@ -221,7 +221,7 @@ test("the scan agrees with csv-parse on what a record is, on damaged input too",
       expect(rows.map(({ a, b }) => [a ?? "", b ?? ""])).toEqual(places.map(({ record }) => records[record - 1]));
       for (const { record, reason } of rejects) {
         if (reason.includes("quote")) expect(records[record - 1].some((field) => field.startsWith('"'))).toBe(true);
-        else expect(reason).toContain(`has ${records[record - 1].length} fields`);
+        else expect(reason).toContain(`has ${records[record - 1].length} field`);
       }
     }),
     { ...seeded, numRuns: 2_000 },

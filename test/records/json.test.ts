@@ -204,3 +204,15 @@ describe("for any input", () => {
     );
   });
 });
+
+test.each(["\r\n", "\n\r", "\r", "\n"])("JSON Lines may end in %j, wherever a block does", async (lineEnd) => {
+  const bytes = Buffer.from(['{"id":1}', "", '{"id":2}', '{"id":3}', ""].join(lineEnd));
+  for (let size = 1; size <= bytes.length; size++) {
+    const { places } = await stage(
+      json,
+      fileOf("a.jsonl", bytes, size),
+      readingOf({ id: bigint }, { blockSize: size }),
+    );
+    expect(places.map(({ line }) => line)).toEqual([1, 3, 4]);
+  }
+});

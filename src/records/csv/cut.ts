@@ -4,37 +4,30 @@ import type { Feed } from "../../domain/feed.js";
 import { formatCount } from "../../domain/units.js";
 import { spareBuffers, type Entry } from "../format.js";
 import { layoutOf } from "../layout.js";
+import { peek } from "../peek.js";
 import type { Reading } from "../reader.js";
 import { Cutter, type CsvBlock, type Resumption } from "./cutter.js";
 import { findHeader, headBytes } from "./header.js";
 
 /** Cuts a file from its first byte to its last, leaving out titles, the header and the trailer. */
-export async function* cutWhole(
+export function cutWhole(
   { name, bytes }: Entry,
   reading: Reading,
   firstRecord: number,
   blockSize: number,
 ): AsyncIterable<CsvBlock> {
-  const parts = bytes[Symbol.asyncIterator]();
-  try {
-    const first: Buffer[] = [];
-    for (let size = 0; size < headBytes; size += first.at(-1)!.length) {
-      const next = await parts.next();
-      if (next.done) break;
-      first.push(next.value);
-    }
-    const head = Buffer.concat(first);
+  return peek(bytes, headBytes, (head, from) => {
     const header = findHeader(head, name, reading);
     // Fields that do not match fail the file now, even one with no records.
     if (reading.columns.length > 0) layoutOf(header.fields, reading, name);
-    const afterHeader = async function* (): AsyncIterable<Buffer> {
-      yield head.subarray(header.start);
-      yield* { [Symbol.asyncIterator]: () => parts };
-    };
-    yield* cutFrom({ ...header, name, firstRecord }, afterHeader(), reading.feed, blockSize, reading.feed.csv.trailer);
-  } finally {
-    await parts.return?.();
-  }
+    return cutFrom(
+      { ...header, name, firstRecord },
+      from(header.start),
+      reading.feed,
+      blockSize,
+      reading.feed.csv.trailer,
+    );
+  });
 }
 
 /** Cuts `bytes`, which begin at `from`, into adjacent blocks of whole records. */

@@ -35,7 +35,7 @@ function convert(raw: CsvBlock, reading: Reading): Block {
     if (!current.flaw && current.fields === expected) return lines.add({ record, line }, layout, current);
     const reason = current.flaw
       ? "has text after the closing quote of a field"
-      : `has ${current.fields} fields instead of ${expected}`;
+      : `has ${current.fields} ${current.fields === 1 ? "field" : "fields"} instead of ${expected}`;
     lines.writer.reject({ record, line, column: null, reason, text: current.text() });
   });
   return lines.writer.finish();

@@ -1,3 +1,4 @@
+import { NextOf } from "../next-of.js";
 import { carriageReturn, lineBreakLength, lineFeed, quote, type Dialect } from "./dialect.js";
 
 /** What a field needs before COPY can have it. */
@@ -103,22 +104,11 @@ export class Scanner {
 
 /** For cutting, which needs no fields. A line without a quote is passed at the speed of `indexOf`. */
 export class Skimmer extends Scanner {
-  private bytes: Buffer | undefined;
-  private nextQuote = -1;
-  private nextLineFeed = -1;
-  private nextReturn = -1;
+  private readonly stops = new NextOf([quote, lineFeed, carriageReturn]);
 
-  /** Each call on the same bytes must start further on. */
   skim(bytes: Buffer, start: number): void {
-    const find = (byte: number): number => (bytes.indexOf(byte, start) + 1 || bytes.length + 1) - 1;
-    const isNew = bytes !== this.bytes;
-    this.bytes = bytes;
-    if (isNew || this.nextQuote < start) this.nextQuote = find(quote);
-    if (isNew || this.nextLineFeed < start) this.nextLineFeed = find(lineFeed);
-    if (isNew || this.nextReturn < start) this.nextReturn = find(carriageReturn);
-
-    const end = Math.min(this.nextLineFeed, this.nextReturn);
-    const separator = end < this.nextQuote ? this.dialect.separatorAt(bytes, end) : 0;
+    const end = this.stops.find(bytes, start);
+    const separator = end < 0 || bytes[end] === quote ? 0 : this.dialect.separatorAt(bytes, end);
     if (separator === 0) return this.scan(bytes, start);
     this.end = end;
     this.next = end + separator;

@@ -1,5 +1,7 @@
 import { LadingError } from "../../domain/errors.js";
 import { maxRecordBytes, recordTooLarge } from "../format.js";
+import { carriageReturn } from "../csv/dialect.js";
+import { NextOf } from "../next-of.js";
 import * as syntax from "./syntax.js";
 
 const { backslash, closeBrace, closeBracket, comma, isSpace, lineFeed, openBrace, openBracket, quote } = syntax;
@@ -20,6 +22,9 @@ export class Boundaries {
   private depth = 0;
   private inString = false;
   private afterBackslash = false;
+  /** The byte that would make one line break with the last one passed, as LF does after CR. */
+  private restOfBreak: number | undefined;
+  private readonly lineEnds = new NextOf([lineFeed, carriageReturn]);
 
   constructor(
     private readonly name: string,
@@ -28,27 +33,34 @@ export class Boundaries {
   ) {}
 
   get isBetweenRecords(): boolean {
-    return this.open === undefined;
+    return this.open === undefined && this.restOfBreak === undefined;
   }
 
   /** Passes the next record in `part`, or as much of it as is there, and gives the place at which to go on. */
   advance(part: Buffer, at: number, offset: number, found: Found[]): number {
     if (!this.open) {
-      for (; at < part.length && isSpace(part[at]); at++) if (part[at] === lineFeed) this.line++;
+      for (; at < part.length && isSpace(part[at]); at++) this.passSpace(part[at]!);
       if (at === part.length) return at;
+      this.restOfBreak = undefined;
       if (!this.startsRecord(part[at]!)) return at + 1;
       this.open = { start: offset + at, end: 0, line: this.line };
     }
-    const separator = this.expecting === "line" ? part.indexOf(lineFeed, at) : this.endOfElement(part, at);
+    const separator = this.expecting === "line" ? this.lineEnds.find(part, at) : this.endOfElement(part, at);
     this.open.end = offset + (separator < 0 ? part.length : separator);
     if (this.open.end - this.open.start > maxRecordBytes) throw recordTooLarge(this.name, `on line ${this.open.line}`);
     if (separator < 0) return part.length;
 
-    if (part[separator] === lineFeed) this.line++;
-    else this.expecting = part[separator] === comma ? "element" : "nothing";
     found.push(this.open);
     this.open = undefined;
+    if (this.expecting === "line") return separator;
+    this.expecting = part[separator] === comma ? "element" : "nothing";
     return separator + 1;
+  }
+
+  private passSpace(byte: number): void {
+    const startsBreak = (byte === lineFeed || byte === carriageReturn) && byte !== this.restOfBreak;
+    if (startsBreak) this.line++;
+    this.restOfBreak = startsBreak ? lineFeed + carriageReturn - byte : undefined;
   }
 
   /** The last line needs no line end. */

@@ -1,6 +1,7 @@
 import type { Encoding } from "../../domain/feed.js";
 import { byteOrderMarkLength } from "../encodings.js";
 import { type Entry, joinBytes, type RawBlock } from "../format.js";
+import { peek } from "../peek.js";
 import { Boundaries, type Expecting, type Found } from "./boundaries.js";
 
 /** A place between records, at which cutting can resume. */
@@ -21,34 +22,21 @@ export const numbersPerPlace = 3;
 const longestMark = 3;
 
 /** Cuts a file from its first byte to its last. */
-export async function* cutWhole(
+export function cutWhole(
   { name, bytes }: Entry,
   encoding: Encoding,
   firstRecord: number,
   blockSize: number,
 ): AsyncIterable<JsonBlock> {
-  const parts = bytes[Symbol.asyncIterator]();
-  try {
-    let head = Buffer.alloc(0);
-    while (head.length < longestMark) {
-      const next = await parts.next();
-      if (next.done) break;
-      head = Buffer.concat([head, next.value]);
-    }
+  return peek(bytes, longestMark, async function* (head, from) {
     const start = byteOrderMarkLength(head, encoding, name);
-    const afterMark = async function* (): AsyncIterable<Buffer> {
-      yield head.subarray(start);
-      yield* { [Symbol.asyncIterator]: () => parts };
-    };
     const boundaries = yield* cutFrom(
       { name, start, line: 1, firstRecord, expecting: "either" },
-      afterMark(),
+      from(start),
       blockSize,
     );
     boundaries.refuseOpenArray();
-  } finally {
-    await parts.return?.();
-  }
+  });
 }
 
 /** Cuts `bytes`, which begin at `from`, into adjacent blocks. */
