@@ -10,8 +10,15 @@ import { publish as publishInPostgres, tablesOf } from "../postgres/publish/publ
 import type { Step } from "./boundary.js";
 import { currentDelivery } from "./current.js";
 
+export interface Success {
+  state: SuccessState;
+  /** Whether there are files to release, and copies to write. */
+  releases: boolean;
+  copies: boolean;
+}
+
 export type Turn =
-  | { state: SuccessState; releases: boolean; copies: boolean }
+  | Success
   | { state: "queued"; behind: string }
   | { state: "held"; reason: string }
   /** Staged records were lost, or a file has changed. */

@@ -77,7 +77,15 @@ export async function storeChunk(
           `update lading._chunks
            set staged = true, accepted = $2, purges = $3, rejected = $4, present = $5, lacking = $6, warnings = $7
            where id = $1 and not staged`,
-          [chunk.id, ...Object.values(tally), ...Object.values(notes).map((set) => [...set])],
+          [
+            chunk.id,
+            tally.accepted,
+            tally.purges,
+            tally.rejected,
+            [...notes.present],
+            [...notes.lacking],
+            [...notes.warnings],
+          ],
         );
         if (marked === 0) throw new Unwanted();
       },

@@ -1,5 +1,6 @@
 import { CancellationScope, continueAsNew, isCancellation } from "@temporalio/workflow";
 import type { Ending } from "../activities/close.js";
+import type { Success } from "../activities/publish.js";
 import type { Ingestion } from "../domain/temporal-names.js";
 import { notify, orWarn } from "./aftercare.js";
 import { Doorbell } from "./doorbell.js";
@@ -18,21 +19,21 @@ export async function ingest(ingestion: Ingestion): Promise<Ending> {
     for (;;) {
       await stageEveryFile(run);
       const turn = await publishInTurn(run);
-      if (turn.state === "staging") continue;
-
-      run.story.tell(turn.state);
-      if (turn.releases)
-        await orWarn(ingestion, "The files were not released.", () => step("release the files").release(ingestion));
-      if (turn.copies)
-        await orWarn(ingestion, "The copy is not complete.", () => step("copy to the lake").copy(ingestion));
-      return await CancellationScope.nonCancellable(() =>
-        step("drop staged rows").close({ ...ingestion, ...withoutEnd }),
-      );
+      if (turn.state !== "staging") return await endInSuccess(run, turn);
     }
   } catch (error) {
     if (isFromReset(error)) await continueAsNew(ingestion);
     return CancellationScope.nonCancellable(() => endInFailure(run, error));
   }
+}
+
+async function endInSuccess({ ingestion, story }: Run, { state, releases, copies }: Success): Promise<Ending> {
+  story.tell(state);
+  if (releases) {
+    await orWarn(ingestion, "The files were not released.", () => step("release the files").release(ingestion));
+  }
+  if (copies) await orWarn(ingestion, "The copy is not complete.", () => step("copy to the lake").copy(ingestion));
+  return CancellationScope.nonCancellable(() => step("drop staged rows").close({ ...ingestion, ...withoutEnd }));
 }
 
 async function endInFailure({ ingestion, story }: Run, error: unknown): Promise<never> {

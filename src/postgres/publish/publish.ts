@@ -6,7 +6,7 @@ import type { ForeignKey } from "../catalog/constraints.js";
 import { describeTable } from "../catalog/table.js";
 import { keepForCopies } from "../copies/keep.js";
 import type { Database, Sql, Transaction } from "../database.js";
-import { addWarnings, attemptIn, type StoredDelivery } from "../deliveries.js";
+import { attemptIn, type StoredDelivery } from "../deliveries.js";
 import { loadFiles } from "../files.js";
 import { lockTables } from "../order.js";
 import { sessionLabel } from "../staging.js";
@@ -17,6 +17,7 @@ import { loadsOf, parentsFirst, type Load } from "./load.js";
 import { rememberPurgedKeys } from "./purged-keys.js";
 import { settle, type Settled } from "./settle.js";
 import { forgetRefusals } from "./vet.js";
+import { writeReceipt } from "./write-receipt.js";
 
 /** Rolls back a publish whose attempt was cancelled meanwhile, or was published by another activity attempt. */
 class Ended extends Error {}
@@ -60,7 +61,7 @@ export async function publish(
     const settled = await settle(tx, delivery, loads, foreignKeys, await findOriginal(tx, fingerprint));
     if (!settled) return "records-lost";
     await remember(tx, delivery, files, settled);
-    await writeReceipt(tx, delivery, settled, fingerprint);
+    if (!(await writeReceipt(tx, delivery, settled.verdict, fingerprint))) throw new Ended();
     return undefined;
   };
   try {
@@ -99,40 +100,4 @@ async function remember(tx: Sql, delivery: StoredDelivery, files: DeliveryFile[]
     await recordPublish(tx, delivery, table);
     await keepForCopies(tx, delivery, table);
   }
-}
-
-async function writeReceipt(
-  tx: Sql,
-  delivery: StoredDelivery,
-  { verdict }: Settled,
-  fingerprint: string | null,
-): Promise<void> {
-  const { state, counts, removedRows, holds, error, warnings } = verdict;
-  // A refused delivery did none of what was counted. A check exists to show it.
-  const shown = state !== "failed" || delivery.checkOnly;
-  const written = await tx.run(
-    `update lading._deliveries
-     set state = $3, outcomes = $4, removed_rows = $5, doubt = $6, error = $7, fingerprint = $8, last_error = null,
-         behind = null, deadline = null, ended_at = case when $3 <> 'held' then clock_timestamp() end
-     where ${attemptIn(activeStates)}`,
-    [
-      delivery.id,
-      delivery.attempt,
-      state,
-      shown ? counts : null,
-      shown ? removedRows : 0,
-      { holds, counts, removedRows },
-      error,
-      fingerprint,
-    ],
-  );
-  if (written === 0) throw new Ended();
-  await addWarnings(tx, delivery, warnings);
-  await tx.run(
-    `update lading._files f set refused = r.refused
-     from (select index, (select count(*) from lading._rejects where delivery = $1 and file = index and by_table) as refused
-           from lading._files where delivery = $1) r
-     where f.delivery = $1 and f.index = r.index and f.refused <> r.refused`,
-    [delivery.id],
-  );
 }

@@ -22,7 +22,8 @@ export interface Rule {
 
 /** The rules about a row on its own. They come first, since a row that they refuse conflicts with no other. */
 export async function rowRules(sql: Sql, classified: Classified): Promise<Rule[]> {
-  const { table, present } = classified.load;
+  const { table, present, lacking } = classified.load;
+  const isAlwaysGiven = (index: number): boolean => present.has(index) && !lacking.has(index);
   const rule = (name: string, columns: string[], reason: string, holds: string): Rule => ({
     name,
     columns,
@@ -41,10 +42,6 @@ export async function rowRules(sql: Sql, classified: Classified): Promise<Rule[]
     ),
     ...(bounds ? [rule("", [], `fits no partition of ${table.name}`, `(${bounds}) is true`)] : []),
   ];
-
-  function isAlwaysGiven(index: number): boolean {
-    return present.has(index) && !classified.load.lacking.has(index);
-  }
 }
 
 function uniqueRule(classified: Classified, index: UniqueIndex): Rule {
