@@ -1,4 +1,4 @@
-import { outcomes, sum } from "../../domain/counts.js";
+import { outcomes, recordsIn, sum } from "../../domain/counts.js";
 import { isOpen } from "../../domain/delivery.js";
 import type { PendingFile, Receipt } from "../../domain/receipt.js";
 import { printable } from "../../domain/text.js";
@@ -43,7 +43,8 @@ function outcomeLine({ state, counts, removedRows }: Receipt): string[] {
   const parts = outcomes
     .filter((outcome) => counts[outcome] > 0)
     .map((outcome) => `${formatCount(counts[outcome])} ${outcome}`);
-  const isCounted = parts.length > 0 && sum(outcomes, (outcome) => counts[outcome]) === counts.read;
+  const isCounted =
+    recordsIn(counts) === counts.read && (state === "failed" ? counts.rejected < counts.read : counts.read > 0);
   const rows = removedRows > 0 ? `; ${formatCount(removedRows)} rows removed` : "";
   const mood = state === "published" || state === "duplicate" ? "" : "If published: ";
   return isCounted ? [`${mood}${formatCount(counts.read)} read = ${parts.join(" + ")}${rows}`] : [];
@@ -54,7 +55,7 @@ function closingLine({ id, state, attempt, tables, counts, removedRows }: Receip
   const subject = tables.join(", ") || "No table";
   const verb = tables.length > 1 ? "have" : "has";
   const effect = changed || tables.length === 0 ? "changed" : `not changed${isOpen(state) ? " yet" : ""}`;
-  return `${id} is ${state}${attempt > 1 ? ` (attempt ${attempt})` : ""}. ${subject} ${verb} ${effect}.`;
+  return `${id} ${state === "failed" ? "has" : "is"} ${state}${attempt > 1 ? ` (attempt ${attempt})` : ""}. ${subject} ${verb} ${effect}.`;
 }
 
 export function receiptText(receipt: Receipt, link: string | undefined): string {
