@@ -52,7 +52,7 @@ export async function* cutChunk(file: DataFile, whole: Reading, chunk: Chunk): A
     yield { format, raw, reading };
 }
 
-async function* cutEntries(file: DataFile, sent: Reading, span: Span, decrypt?: Decryption): AsyncIterable<Job> {
+async function* cutEntries(file: DataFile, sent: Reading, span: Span, decrypt?: Decryption): AsyncIterable<Job, void> {
   const { feed, declared } = sent;
   const checked: DataFile = { ...file, read: (range) => (range ? file.read(range) : readSpan(file, span)) };
   let records = 0;
