@@ -8,6 +8,7 @@ import { formats, growth } from "./cases/inputs.js";
 import { oldFiles, smallDeliveries } from "./cases/latency.js";
 import { append, otherLoader, upserts } from "./cases/loads.js";
 import { sources } from "./cases/sources.js";
+import { space } from "./cases/space.js";
 import { Rig } from "./rig.js";
 import { shapes } from "./shapes.js";
 
@@ -19,6 +20,7 @@ const cases: Record<string, Case> = {
   sources,
   smallDeliveries,
   oldFiles,
+  space,
   growth,
 };
 

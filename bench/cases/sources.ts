@@ -1,11 +1,33 @@
 import { equal } from "node:assert/strict";
 import { createReadStream } from "node:fs";
 import { basename } from "node:path";
-import { openStorage } from "../../src/storage/index.js";
+import type { Location } from "../../src/domain/settings.js";
+import { openStorage, type Storage } from "../../src/storage/index.js";
 import { startStorageServer } from "../../test/support/storage-servers.js";
 import { report, type Case } from "../case.js";
 import { batchOf, writeBatch } from "../files.js";
-import { manifestOf, seconds } from "../rig.js";
+import { execute, manifestOf, seconds } from "../rig.js";
+
+async function compareWithSftp(storage: Storage, location: Location & { kind: "sftp" }, name: string): Promise<void> {
+  const { user, host, port, path, privateKey } = location;
+  const file = (await storage.stat(name))!;
+  const own = await seconds(async () => {
+    for await (const bytes of storage.read(file)) void bytes;
+  });
+  const options = [
+    "-F",
+    "none",
+    "-i",
+    privateKey!,
+    "-P",
+    `${port}`,
+    "-oStrictHostKeyChecking=no",
+    "-oUserKnownHostsFile=/dev/null",
+  ];
+  const get = (wanted: string): Promise<number> =>
+    seconds(() => execute("sftp", [...options, `${user}@${host}:${path}/${wanted}`, "/dev/null"]));
+  report("Reading one file over SFTP", own, "sftp, less its sign-in", (await get(name)) - (await get("manifest.xml")));
+}
 
 /** The servers run on this machine, so they take their share of its cores. */
 export const sources: Case = async ({ rig, shape, records }) => {
@@ -26,6 +48,7 @@ export const sources: Case = async ({ rig, shape, records }) => {
         await storage.write(`${basename(path)}.tok`, [], { overwrite: true });
       }
       await storage.write("manifest.xml", [Buffer.from(manifestOf(table, files))], { overwrite: true });
+      if (location.kind === "sftp") await compareWithSftp(storage, location, basename(files[0]!.path));
       await storage.close();
 
       await rig.settle();

@@ -103,6 +103,14 @@ export interface TransactionOptions {
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);
 
+/** A lost connection also fails its next query. Without a listener, its error would end the process first. */
+function ignore(): void {}
+
+/** One large delivery is enough to make the planner compile each query about receipts, which takes longer than it runs. */
+async function prepare(client: pg.ClientBase): Promise<void> {
+  await client.on("error", ignore).query("set jit = off");
+}
+
 export class Database extends Sql {
   private readonly pool: pg.Pool;
 
@@ -110,12 +118,17 @@ export class Database extends Sql {
   constructor(url: string | undefined, connections: number) {
     pg.defaults.user ??= userInfo().username;
     const config = { connectionString: url, fallback_application_name: "lading", keepAlive: true, types };
-    const pool = new pg.Pool({ ...config, max: connections, connectionTimeoutMillis: 15_000 });
+    const pool = new pg.Pool({
+      ...config,
+      max: connections,
+      connectionTimeoutMillis: 15_000,
+      // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the pool awaits it, though its types do not say so
+      onConnect: prepare,
+    });
     const { host, port, database } = new pg.Client(config);
     super(pool, `${host}:${port}/${database}`);
     this.pool = pool;
-    // A lost connection also fails its next query. Without listeners it would end the process first.
-    pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+    pool.on("error", ignore);
   }
 
   async transaction<Result>(

@@ -100,6 +100,14 @@ test("staged rows that vanish, as in a crash of Postgres, are staged again", asy
   expect(await project.follow(id)).toMatchObject({ state: "published", counts: { read: 2, inserted: 2 } });
 });
 
+test("values that were checked against other columns are not published", async () => {
+  const table = await project.table();
+  const id = await halfStaged(table, "altered");
+  await project.db.query(`alter table ${table} alter v type varchar(1)`);
+  project.write("altered/b.csv.tok");
+  expect((await project.follow(id)).error).toMatchObject({ message: expect.stringContaining("changed after staging") });
+});
+
 test("extend moves the deadline", async () => {
   const id = await halfStaged(await project.table(), "extend");
   const before = await project.receipt(id);

@@ -21,6 +21,8 @@ export interface Table {
   primaryKey: string[];
   /** The sets of columns that identify at most one row. */
   uniqueKeys: string[][];
+  /** See `signatureOf`. */
+  signature: string;
 }
 
 /** SQL for the qualified, quoted name of a relation, whatever the search path. */
@@ -55,8 +57,18 @@ export async function findTable(sql: Sql, written: string): Promise<string | und
 
 type ColumnRow = Omit<TableColumn, "type" | "baseType" | "bareType"> & { typeId: number; modifier: number };
 
-/** A table that no longer exists has no columns. */
+/** Changes when a column is added, dropped, renamed or given another type. */
+export async function signatureOf(sql: Sql, name: string): Promise<string> {
+  const { signature } = await sql.one<{ signature: string }>(
+    `select array_agg((attname, atttypid, atttypmod) order by attnum)::text as signature
+     from pg_attribute where attrelid = to_regclass($1) and attnum > 0 and not attisdropped`,
+    [name],
+  );
+  return signature;
+}
+
 export async function describeTable(sql: Sql, name: string): Promise<Table> {
+  const signature = await signatureOf(sql, name);
   const rows = await sql.rows<ColumnRow>(
     `select a.attname as name, a.atttypid as "typeId", a.atttypmod as modifier, a.attnotnull as "notNull",
             a.attgenerated <> '' as generated, a.attidentity = 'a' as "identityAlways",
@@ -83,6 +95,7 @@ export async function describeTable(sql: Sql, name: string): Promise<Table> {
     columns: rows.map(({ typeId, modifier, ...column }, index) => ({ ...column, ...types[index]! })),
     primaryKey: keys.find((key) => key.primary)?.columns ?? [],
     uniqueKeys: keys.map((key) => key.columns),
+    signature,
   };
 }
 

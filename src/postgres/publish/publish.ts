@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from "node:util";
 import { activeStates, type DeliveryFile } from "../../domain/delivery.js";
 import { LadingError } from "../../domain/errors.js";
 import { reconcile } from "../../domain/reconcile.js";
 import type { ForeignKey } from "../catalog/constraints.js";
-import { describeTable } from "../catalog/table.js";
+import { signatureOf } from "../catalog/table.js";
 import { keepForCopies } from "../copies/keep.js";
 import type { Database, Sql, Transaction } from "../database.js";
 import { attemptIn, type StoredDelivery } from "../deliveries.js";
@@ -79,8 +78,7 @@ export function tablesOf({ targets }: StoredDelivery): string[] {
 /** Values were checked against the columns as they were then. The lock keeps them so until the commit. */
 async function requireSameColumns(tx: Sql, { id }: StoredDelivery, { table }: Load): Promise<void> {
   await tx.run(`lock table ${table.name} in access share mode`);
-  const shape = ({ columns }: typeof table): unknown => columns.map(({ name, baseType }) => [name, baseType]);
-  if (isDeepStrictEqual(shape(await describeTable(tx, table.name)), shape(table))) return;
+  if ((await signatureOf(tx, table.name)) === table.signature) return;
   throw new LadingError(
     "table-refused",
     `The columns of ${table.name} changed after staging.`,
