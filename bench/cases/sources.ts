@@ -29,7 +29,7 @@ async function compareWithSftp(storage: Storage, location: Location & { kind: "s
   report("Reading one file over SFTP", own, "sftp, less its sign-in", (await get(name)) - (await get("manifest.xml")));
 }
 
-/** The servers run on this machine, so they take their share of its cores. */
+/** The servers run beside Postgres and the worker, and take their share of the cores. */
 export const sources: Case = async ({ rig, shape, records }) => {
   const files = writeBatch(rig.data, batchOf(shape, records));
   const folder = await rig.firstLoad(shape, files);

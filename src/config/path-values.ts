@@ -5,7 +5,7 @@ import { pathWithin } from "../domain/paths.js";
 import { scalar } from "./shapes.js";
 import { attempt, checkedText } from "./values.js";
 
-/** The absolute form of a path on this machine, written in a settings file that lies in `folder`. */
+/** The absolute form of a local path, written in a settings file that lies in `folder`. */
 export function localPath(path: string, folder: string): string {
   return /^~([/\\]|$)/.test(path) ? resolve(homedir(), `.${path.slice(1)}`) : resolve(folder, path);
 }

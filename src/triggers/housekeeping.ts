@@ -5,15 +5,19 @@ import { expireRejects } from "../postgres/rejects.js";
 import { pause, persistently } from "./repeat.js";
 
 const sweepEvery = 5_000;
-const sweepsPerExpiry = 12;
+const expireEvery = 60_000;
 
 /** What no single workflow can see to: deliveries and transfers that have lost theirs, and rejects past `keepRejects`. */
 export async function keepHouse(services: Services, signal: AbortSignal): Promise<void> {
   const attempt = persistently(services.log, { task: "housekeeping" });
-  for (let round = 0; !signal.aborted; round++) {
+  let expiredAt = 0;
+  while (!signal.aborted) {
     await attempt(async () => {
       const { taskQueue, keepRejects } = await services.settings();
-      if (round % sweepsPerExpiry === 0) await expireRejects(services.db, taskQueue, keepRejects);
+      if (Date.now() - expiredAt >= Math.min(expireEvery, keepRejects)) {
+        await expireRejects(services.db, taskQueue, keepRejects);
+        expiredAt = Date.now();
+      }
       await sweep(services);
       await sweepTransfers(services);
     });

@@ -6,6 +6,8 @@ import type { StoredFile } from "../domain/stored-file.js";
 import { announce } from "./arrivals.js";
 import { pause, persistently } from "./repeat.js";
 
+const longestRest = 2_000;
+
 /**
  * Lists a source every `pollEvery`, and at once on a file event, and announces what differs from the last listing.
  * That listing only saves work: after a restart everything is announced again, with no effect.
@@ -20,7 +22,9 @@ export async function pollSource(services: Services, source: Source, signal: Abo
   const stopWatching = site.storage.watch?.(wake, { skip });
   signal.addEventListener("abort", wake);
 
+  let listingTook = 0;
   const poll = async (): Promise<void> => {
+    const startedAt = Date.now();
     const listing = new Map<string, string>();
     const changed: StoredFile[] = [];
     for await (const file of site.storage.list("", { recursive: true, skip })) {
@@ -28,16 +32,16 @@ export async function pollSource(services: Services, source: Source, signal: Abo
       listing.set(file.path, file.version);
       if (announced.get(file.path) !== file.version) changed.push(file);
     }
+    listingTook = Date.now() - startedAt;
     for (const { path } of await announce(services, site, changed)) listing.delete(path);
     announced = listing;
   };
 
   while (!signal.aborted) {
     endPause = new AbortController();
-    const startedAt = Date.now();
     await attempt(poll);
-    // While a file is being written, events never stop. Resting for half as long as the poll took leaves room for others.
-    await pause(Math.min((Date.now() - startedAt) / 2, 1_000), signal);
+    // Events come without end while files are written or archived. Resting keeps listing to a fifth of the time.
+    await pause(Math.min(listingTook * 4, longestRest, source.pollEvery), signal);
     await pause(source.pollEvery, endPause.signal);
   }
   stopWatching?.();

@@ -7,9 +7,9 @@ import { freshDatabase, type TestDatabase } from "../support/database.js";
 import { fileOf, jsonb, numeric, readingOf, stage, text } from "./typed-formats.js";
 
 /** Files of apache/parquet-testing in `data`, and their records as JSON Lines in `expected`. */
-const corpus = join(process.env.LADING_CORPORA ?? "../shared/corpora", "parquet");
+const corpus = "../shared/corpora/parquet";
 const isThere = existsSync(corpus);
-if (!isThere) console.warn(`The Parquet corpus is skipped: ${corpus} is absent. LADING_CORPORA names its parent.`);
+if (!isThere) console.warn(`The Parquet corpus is skipped: ${corpus} is absent.`);
 
 /** A column that suits a value, and how to get the value back from Postgres in the spelling of `expected`. */
 function columnFor(value: unknown): { type: ValueType; select: string } {
