@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
+import { recordSeparators } from "../domain/feed.js";
 import {
   countArgument,
   durationArgument,
@@ -111,9 +112,7 @@ takingPieceProperties(command("split <file>", "cut a file into pieces", () => im
   .requiredOption("--size <amount>", "the most bytes or records in a piece, or the number of parts")
   .requiredOption("--out <folder>", "where to write the pieces")
   .option("--header", "start every piece with the file's first record")
-  .addOption(
-    new Option("--record-separator <name>", "what ends a record").choices(["CR-LF", "LF-CR", "CR", "LF"]).default("LF"),
-  )
+  .addOption(new Option("--record-separator <name>", "what ends a record").choices(recordSeparators).default("LF"))
   .option("--delimiter <character>", "what stands between fields, if it is none of , ; tab and |")
   .option("--piece-number <number>", "the first PieceNumber: 1 or 0")
   .option("--target-host <name>", "goes into the TransferId")

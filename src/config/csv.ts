@@ -1,5 +1,6 @@
+import { recordSeparators } from "../domain/feed.js";
 import { scalar, section } from "./shapes.js";
-import { anyText, checkedText, names, oneOf, recordSeparators } from "./values.js";
+import { anyText, checkedText, names, oneOf } from "./values.js";
 
 const delimiterNames = new Map([
   ["\\t", "\t"],

@@ -1,8 +1,8 @@
 import { EOL } from "node:os";
-import type { RecordSeparator } from "../domain/feed.js";
+import { recordSeparators, type RecordSeparator } from "../domain/feed.js";
 import { folderOfItsOwn, pathInSource, transferTarget } from "./path-values.js";
 import { section } from "./shapes.js";
-import { encoding, flag, oneOf, recordSeparators, text } from "./values.js";
+import { encoding, flag, oneOf, text } from "./values.js";
 
 const systemSeparator: RecordSeparator = EOL === "\n" ? "LF" : "CR-LF";
 

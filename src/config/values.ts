@@ -89,8 +89,6 @@ export const encoding = oneOf<Encoding>(encodings, {
   "utf-8-sig": "UTF-8",
 });
 
-export const recordSeparators = ["CR-LF", "LF-CR", "CR", "LF"] as const;
-
 export const timeZone = checkedText(
   "a time zone such as UTC or Europe/Paris",
   // The first use of Intl takes 16 ms.

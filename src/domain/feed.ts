@@ -1,6 +1,9 @@
 export type Action = "upsert" | "append" | "purge" | "replace";
 export type Format = "csv" | "json" | "parquet";
-export type RecordSeparator = "CR-LF" | "LF-CR" | "CR" | "LF";
+
+export const recordSeparators = ["CR-LF", "LF-CR", "CR", "LF"] as const;
+export type RecordSeparator = (typeof recordSeparators)[number];
+export const separatorTexts: Record<RecordSeparator, string> = { "CR-LF": "\r\n", "LF-CR": "\n\r", CR: "\r", LF: "\n" };
 
 export const encodings = [
   "UTF-8",

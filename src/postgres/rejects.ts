@@ -4,9 +4,6 @@ import type { RejectReceipt } from "../domain/receipt.js";
 import type { Target } from "./catalog/target.js";
 import { quoteName, type Sql } from "./database.js";
 
-/** A field's name may hold a NUL, which Postgres cannot store. */
-const storable = (text: string): string => text.replaceAll("\0", "␀");
-
 export async function storeRejects(tx: Sql, { id }: Attempt, file: number, rejects: Reject[]): Promise<number> {
   if (rejects.length === 0) return 0;
   return tx.run(
@@ -17,8 +14,8 @@ export async function storeRejects(tx: Sql, { id }: Attempt, file: number, rejec
       file,
       rejects.map(({ record }) => record),
       rejects.map(({ line }) => line),
-      rejects.map(({ column }) => column && storable(column)),
-      rejects.map(({ reason }) => storable(reason)),
+      rejects.map(({ column }) => column),
+      rejects.map(({ reason }) => reason),
       rejects.map(({ text }) => text),
     ],
   );

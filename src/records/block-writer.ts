@@ -80,10 +80,13 @@ export class BlockWriter {
     this.endLine(kind);
   }
 
-  reject(reject: Reject): void {
-    // Rejects are kept in Postgres, which can store neither a NUL nor half of a surrogate pair.
-    const text = reject.text.replaceAll("\0", "\u2400").replace(/\p{Surrogate}/gu, "\uFFFD");
-    this.block.rejects.push({ ...reject, text });
+  reject({ column, reason, text, ...place }: Reject): void {
+    this.block.rejects.push({
+      ...place,
+      column: column && storable(column),
+      reason: storable(reason),
+      text: storable(text),
+    });
   }
 
   /** Announces a layout whose records may all take a fast path, so that its warnings reach the block. */
@@ -152,6 +155,11 @@ export class BlockWriter {
       faults.push({ column: null, reason: `has a value in field ${stray + 1}, which has no name` });
     return faults;
   }
+}
+
+/** Rejects are kept in Postgres, which can store neither a NUL nor half of a surrogate pair. */
+function storable(text: string): string {
+  return text.replaceAll("\0", "\u2400").replace(/\p{Surrogate}/gu, "\uFFFD");
 }
 
 type Fault = Pick<Reject, "column" | "reason">;

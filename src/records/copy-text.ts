@@ -1,5 +1,4 @@
-const tab = 0x09;
-const backslash = 0x5c;
+import { backslash, tab } from "./bytes.js";
 
 /** How far `escapedFieldOf` may read past the end of a field. */
 export const stride = 16;

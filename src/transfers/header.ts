@@ -1,8 +1,8 @@
 import iconv from "iconv-lite";
 import { LadingError } from "../domain/errors.js";
-import type { Encoding } from "../domain/feed.js";
+import { separatorTexts, type Encoding } from "../domain/feed.js";
 import { byteOrderOf } from "../records/encodings.js";
-import { RecordEnds, separatorTexts, type RecordRules } from "./record-ends.js";
+import { RecordEnds, type RecordRules } from "./record-ends.js";
 
 /** A file or a piece's body. */
 export interface Input {

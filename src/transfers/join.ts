@@ -1,11 +1,10 @@
 import iconv from "iconv-lite";
 import { LadingError } from "../domain/errors.js";
-import type { Encoding } from "../domain/feed.js";
+import { separatorTexts, type Encoding } from "../domain/feed.js";
 import { resendTransferStep } from "../domain/pieces.js";
 import type { TransferSettings } from "../domain/settings.js";
 import { byteOrderMark, headerText, open, type Opened, type Input } from "./header.js";
 import { recode } from "./recode.js";
-import { separatorTexts } from "./record-ends.js";
 
 export interface JoinRules extends Pick<TransferSettings, "encoding" | "commonHeader" | "recordSeparator"> {
   sourceName: string;

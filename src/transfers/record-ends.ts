@@ -1,6 +1,5 @@
-import type { Encoding, RecordSeparator } from "../domain/feed.js";
-
-export const separatorTexts: Record<RecordSeparator, string> = { "CR-LF": "\r\n", "LF-CR": "\n\r", CR: "\r", LF: "\n" };
+import { separatorTexts, type Encoding, type RecordSeparator } from "../domain/feed.js";
+import { quote } from "../records/bytes.js";
 
 export interface RecordRules {
   encoding: Encoding;
@@ -8,8 +7,6 @@ export interface RecordRules {
   /** Unset, any of those that feeds recognise by themselves. */
   delimiter?: string;
 }
-
-const quote = 0x22;
 
 /**
  * Finds where records end, in bytes as they were sent: pieces are cut and joined without being decoded, so UTF-16 is

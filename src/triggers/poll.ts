@@ -1,5 +1,5 @@
 import type { Services } from "../client/services.js";
-import { openSite } from "../client/sites.js";
+import { openSource } from "../client/source-files.js";
 import { isIgnored } from "../domain/paths.js";
 import type { Source } from "../domain/settings.js";
 import type { StoredFile } from "../domain/stored-file.js";
@@ -13,7 +13,7 @@ const longestRest = 2_000;
  * That listing only saves work: after a restart everything is announced again, with no effect.
  */
 export async function pollSource(services: Services, source: Source, signal: AbortSignal): Promise<void> {
-  const site = { ...(await openSite(services, { source: source.name })), source };
+  const site = await openSource(services, source.name);
   const skip = (directory: string): boolean => isIgnored(source, directory);
   const attempt = persistently(services.log, { source: source.name });
   let announced = new Map<string, string>();

@@ -5,8 +5,7 @@ import { stringify } from "csv-stringify/sync";
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { describe, expect, test } from "vitest";
-import type { Feed } from "../../src/domain/feed.js";
-import { separatorTexts } from "../../src/records/csv/dialect.js";
+import { separatorTexts, type Feed } from "../../src/domain/feed.js";
 import { countRecords, planFile, readChunk } from "../../src/records/index.js";
 import { bigint, fileOf, jsonb, readingOf, stagedOf, text } from "./typed-formats.js";
 

@@ -3,12 +3,11 @@ import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
-import { encodings, type Encoding, type RecordSeparator } from "../../src/domain/feed.js";
+import { separatorTexts, encodings, type Encoding, type RecordSeparator } from "../../src/domain/feed.js";
 import { missingPieces } from "../../src/domain/pieces.js";
 import type { Input } from "../../src/transfers/header.js";
 import { join, type JoinRules } from "../../src/transfers/join.js";
 import { checkProperties, expiryOf } from "../../src/transfers/properties.js";
-import { separatorTexts } from "../../src/transfers/record-ends.js";
 import { split, type SplitRules } from "../../src/transfers/split.js";
 
 const quick = { seed: 7, numRuns: 600 };

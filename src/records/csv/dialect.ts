@@ -1,12 +1,6 @@
 import iconv from "iconv-lite";
-import type { Encoding, RecordSeparator } from "../../domain/feed.js";
-import { standsAt } from "../json/syntax.js";
-
-export const quote = 0x22;
-export const lineFeed = 0x0a;
-export const carriageReturn = 0x0d;
-
-export const separatorTexts: Record<RecordSeparator, string> = { "CR-LF": "\r\n", "LF-CR": "\n\r", CR: "\r", LF: "\n" };
+import { separatorTexts, type Encoding, type RecordSeparator } from "../../domain/feed.js";
+import { carriageReturn, lineFeed, standsAt } from "../bytes.js";
 
 /** CR-LF and LF-CR are one line break each. */
 export function lineBreakLength(bytes: Buffer, at: number): number {

@@ -1,9 +1,10 @@
 import { parse } from "csv-parse/sync";
+import { separatorTexts } from "../../domain/feed.js";
 import type { Slot } from "../block-writer.js";
+import { standsAt } from "../bytes.js";
 import { stride, type CopyText } from "../copy-text.js";
-import { standsAt } from "../json/syntax.js";
 import type { TypedRecord } from "../typed-lines.js";
-import { separatorTexts, type Dialect } from "./dialect.js";
+import { type Dialect } from "./dialect.js";
 import { Mark, Scanner } from "./scanner.js";
 
 /** csv-parse decides what the fields of a record are. */

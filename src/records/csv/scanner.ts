@@ -1,5 +1,6 @@
+import { carriageReturn, lineFeed, quote } from "../bytes.js";
 import { NextOf } from "../next-of.js";
-import { carriageReturn, lineBreakLength, lineFeed, quote, type Dialect } from "./dialect.js";
+import { lineBreakLength, type Dialect } from "./dialect.js";
 
 /** What a field needs before COPY can have it. */
 export const Mark = {

@@ -1,10 +1,10 @@
 import { LadingError } from "../../domain/errors.js";
+import { backslash, lineFeed, quote, carriageReturn } from "../bytes.js";
 import { maxRecordBytes, recordTooLarge } from "../format.js";
-import { carriageReturn } from "../csv/dialect.js";
 import { NextOf } from "../next-of.js";
 import * as syntax from "./syntax.js";
 
-const { backslash, closeBrace, closeBracket, comma, isSpace, lineFeed, openBrace, openBracket, quote } = syntax;
+const { closeBrace, closeBracket, comma, isSpace, openBrace, openBracket } = syntax;
 
 /** What may come next between records. A file is an array if it starts with `[`, and JSON Lines otherwise. */
 export type Expecting = "either" | "line" | "first element" | "element" | "nothing";

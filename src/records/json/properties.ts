@@ -1,6 +1,7 @@
+import { standsAt } from "../bytes.js";
 import { type Layout, layoutOf, looseName } from "../layout.js";
 import type { Reading } from "../reader.js";
-import { endOfString, malformed, standsAt } from "./syntax.js";
+import { endOfString, malformed } from "./syntax.js";
 
 /** A property name, as the records of one block spell it. */
 export interface Property {

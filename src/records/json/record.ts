@@ -1,11 +1,12 @@
 import type { Slot } from "../block-writer.js";
+import { quote } from "../bytes.js";
 import type { CopyText } from "../copy-text.js";
 import type { TypedRecord } from "../typed-lines.js";
 import type { Value } from "../values/index.js";
 import type { Properties } from "./properties.js";
 import * as syntax from "./syntax.js";
 
-const { closeBrace, comma, endOfValue, openBrace, openBracket, quote, skipSpace, skipUnescaped, startOfValue } = syntax;
+const { closeBrace, comma, endOfValue, openBrace, openBracket, skipSpace, skipUnescaped, startOfValue } = syntax;
 const startOfNull = 0x6e;
 
 export type Flaw = "malformed" | "too deep" | "not an object" | "repeated property";

@@ -1,3 +1,4 @@
+import { backslash, lineFeed, quote, standsAt } from "../bytes.js";
 import { skipDigits } from "../values/rule.js";
 
 /**
@@ -9,11 +10,8 @@ export const malformed = -1;
 export const tooDeep = -2;
 export const maxDepth = 100;
 
-export const lineFeed = 0x0a;
-export const quote = 0x22;
 export const comma = 0x2c;
 export const colon = 0x3a;
-export const backslash = 0x5c;
 export const openBracket = 0x5b;
 export const closeBracket = 0x5d;
 export const openBrace = 0x7b;
@@ -100,11 +98,4 @@ function endOfDigits(bytes: Buffer, at: number, end: number): number {
 function endOfLiteral(bytes: Buffer, at: number, end: number): number {
   const word = literals.get(bytes[at]!);
   return word && standsAt(bytes, at, end, word) ? at + word.length : malformed;
-}
-
-/** For a few bytes, a loop is faster than a call into Node. */
-export function standsAt(bytes: Buffer, at: number, end: number, wanted: Buffer): boolean {
-  if (at + wanted.length > end) return false;
-  for (let index = 0; index < wanted.length; index++) if (bytes[at + index] !== wanted[index]) return false;
-  return true;
 }
