@@ -3,13 +3,14 @@ import { isActive, isSuccess } from "../domain/delivery.js";
 import { hasCode } from "../domain/errors.js";
 import type { Receipt } from "../domain/receipt.js";
 import type { FollowOptions } from "../domain/requests.js";
-import { listReceipts, loadReceipt } from "../postgres/receipts.js";
+import { deliveryVersion, listReceipts, loadReceipt } from "../postgres/receipts.js";
 import { sweep } from "./ending.js";
 import type { Services } from "./services.js";
 import { signalArrivals } from "./sight.js";
 import { hasWorker } from "./workflows.js";
 
 const checkOnTemporalEvery = 3_000;
+const readProgressEvery = 250;
 const lookForFilesEvery = 1_000;
 /** How long to wait for Postgres to come back, and for a failed delivery's staged rows to go. */
 const patience = { outage: 60_000, closing: 1_000 };
@@ -46,6 +47,7 @@ export async function follow(
 ): Promise<Receipt> {
   const since = { start: Date.now(), state: Date.now(), read: Date.now(), checked: Date.now(), looked: Date.now() };
   let receipt = await loadReceipt(services.db, id);
+  let version = "";
   let warned = false;
 
   const checkOnTemporal = async (): Promise<void> => {
@@ -71,6 +73,9 @@ export async function follow(
         await signalArrivals(services, id).catch(() => {});
         since.looked = Date.now();
       }
+      const before = version;
+      version = await deliveryVersion(services.db, id);
+      if (version === before && Date.now() - since.read < readProgressEvery) continue;
       const next = await loadReceipt(services.db, id);
       if (next.state !== receipt.state) since.state = Date.now();
       since.read = Date.now();

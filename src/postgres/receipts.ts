@@ -36,6 +36,12 @@ export async function loadReceipt(sql: Sql, id: string): Promise<Receipt> {
   return receipt;
 }
 
+/** Changes whenever the delivery's own row does. It is read in a twentieth of a receipt's time. */
+export async function deliveryVersion(sql: Sql, id: string): Promise<string> {
+  const [row] = await sql.rows<{ xmin: string }>("select xmin from lading._deliveries where id = $1", [id]);
+  return row?.xmin ?? "";
+}
+
 /** Newest first. */
 export function listReceipts(sql: Sql, limit: number): Promise<Receipt[]> {
   return findReceipts(sql, "order by place desc limit $1", [limit]);

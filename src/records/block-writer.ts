@@ -1,8 +1,8 @@
 import { positionOf, type Reject } from "../domain/position.js";
 import { CopyText } from "./copy-text.js";
-import { isPurging, type Layout } from "./layout.js";
+import { isPurging, strayField, type Layout } from "./layout.js";
 import type { Block, Reading } from "./reader.js";
-import { jsonOf, textOf, ValueConverter, type Value } from "./values/index.js";
+import { jsonOf, ValueConverter, type Value } from "./values/index.js";
 import { isUnfit, type Converted } from "./values/rule.js";
 
 export interface Place {
@@ -34,8 +34,8 @@ export function columnsOf({ targets, into }: Layout): number[] {
 }
 
 /**
- * Turns records into a block. `add` takes any record. A fast path may write a line itself instead: `beginLine`, a field
- * in `copy` for each slot, and then `endLine`, or `dropLine` to leave the record to `add`.
+ * Turns records into a block. `add` takes any record. A fast path may write a line itself instead: `beginLine`, a
+ * field in `copy` for each slot, and `endLine`.
  */
 export class BlockWriter {
   readonly copy: CopyText;
@@ -43,6 +43,7 @@ export class BlockWriter {
   private readonly block: Omit<Block, "copy" | "present" | "lacking" | "warnings">;
   private readonly lackingBits = new Set<string | null>();
   private readonly fieldsByLayout = new Map<Layout, (number | undefined)[]>();
+  private kind: LineKind = { purges: false, lacks: null };
   private lastKind: LineKind | undefined;
   private lineStart = 0;
 
@@ -74,10 +75,9 @@ export class BlockWriter {
     });
     if (faults.length > 0) return this.reject({ ...place, ...summaryOf(faults), text: text() });
 
-    const kind = this.kindOf(present, purges);
-    this.beginLine(place.record, place.line, kind);
+    this.beginLine(place.record, place.line, this.kindOf(present, purges));
     for (const field of converted) this.copy.field(field);
-    this.endLine(kind);
+    this.endLine(true);
   }
 
   reject({ column, reason, text, ...place }: Reject): void {
@@ -108,26 +108,45 @@ export class BlockWriter {
     return { purges, lacks: bits.includes(1) ? bits.join("") : null };
   }
 
-  beginLine(record: number, line: number | null, { purges, lacks }: LineKind): void {
+  /** The columns without which no record can be taken, and that the block has no slot for. */
+  missingColumns(purges: boolean): string[] {
+    const { key, feed } = this.reading;
+    const needed = [...(feed.action === "append" ? [] : key), ...(purges || !feed.version ? [] : [feed.version])];
+    return needed.filter((name) => !this.slots.some((slot) => slot.name === name));
+  }
+
+  beginLine(record: number, line: number | null, kind: LineKind): void {
     const { copy } = this;
+    this.kind = kind;
     this.lineStart = copy.length;
     copy.wholeNumber(positionOf(this.reading.fileIndex, record));
     if (line === null) copy.field(null);
     else copy.wholeNumber(line);
-    copy.field(purges ? "t" : null);
-    copy.field(lacks);
+    copy.field(kind.purges ? "t" : null);
+    copy.field(kind.lacks);
   }
 
-  endLine(kind: LineKind): void {
-    this.copy.endLine();
-    this.block.accepted++;
-    if (kind.purges) this.block.purges++;
+  /** Writes nothing, and says no, if the value does not fit. */
+  writeValue(slot: Slot, value: Value): boolean {
+    const converted = convertSlot(slot, value, this.kind.purges);
+    if (isUnfit(converted)) return false;
+    this.copy.field(converted);
+    return true;
+  }
+
+  /** A line that is not kept leaves no trace, so that `add` can take its record. */
+  endLine(keep: boolean): boolean {
+    const { kind, block, copy } = this;
+    if (!keep) {
+      copy.length = this.lineStart;
+      return false;
+    }
+    copy.endLine();
+    block.accepted++;
+    if (kind.purges) block.purges++;
     else if (kind !== this.lastKind) this.lackingBits.add(kind.lacks);
     this.lastKind = kind;
-  }
-
-  dropLine(): void {
-    this.copy.length = this.lineStart;
+    return true;
   }
 
   finish(): Block {
@@ -145,12 +164,10 @@ export class BlockWriter {
 
   /** What is wrong with a record apart from the values of the block's columns. */
   private faultsOfShape(layout: Layout, values: Value[], purges: boolean): Fault[] {
-    const { key, feed } = this.reading;
-    const needed = [...(feed.action === "append" ? [] : key), ...(purges || !feed.version ? [] : [feed.version])];
-    const faults: Fault[] = needed
-      .filter((name) => !this.slots.some((slot) => slot.name === name))
-      .map((column) => ({ column, reason: isMissing(key.includes(column)) }));
-    const stray = purges ? undefined : layout.unnamed.find((field) => textOf(values[field]) !== "");
+    const { key } = this.reading;
+    const missing = this.missingColumns(purges);
+    const faults: Fault[] = missing.map((column) => ({ column, reason: isMissing(key.includes(column)) }));
+    const stray = purges ? undefined : strayField(layout, (field) => values[field]);
     if (stray !== undefined)
       faults.push({ column: null, reason: `has a value in field ${stray + 1}, which has no name` });
     return faults;

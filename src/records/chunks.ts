@@ -1,10 +1,16 @@
 import { crc32 } from "node:zlib";
 import { LadingError } from "../domain/errors.js";
+import type { Feed } from "../domain/feed.js";
 import type { BufferPool } from "../storage/buffer-pool.js";
 import { spareBuffers, type RawBlock, type Span } from "./format.js";
 import type { DataFile, Reading } from "./reader.js";
 
-export const maxChunksPerFile = 32;
+const maxChunksPerFile = 32;
+
+/** Each chunk costs some 25 ms in Temporal and the ledger, so a larger file gets both more chunks and longer ones. */
+export function chunkSizeFor({ size }: DataFile, { blockSize }: Feed): number {
+  return size / Math.min(maxChunksPerFile, Math.ceil(Math.sqrt(size / blockSize)));
+}
 
 /** Small enough to stay in the CPU's cache, and to let chunks end close to even shares of the file. */
 const planningBlockSize = 256 * 1024;
@@ -27,7 +33,7 @@ export async function planByCutting<Raw extends RawBlock & { start: number }>(
   { feed }: Reading,
   cut: (blockSize: number) => AsyncIterable<Raw>,
 ): Promise<ChunkOf<Raw>[]> {
-  const share = file.size / Math.min(maxChunksPerFile, Math.ceil(file.size / feed.blockSize));
+  const share = chunkSizeFor(file, feed);
   const chunks: ChunkOf<Raw>[] = [];
   for await (const raw of cut(Math.min(feed.blockSize, planningBlockSize))) {
     const { bytes, ...place } = raw;

@@ -38,7 +38,7 @@ export async function* convertAll(jobs: AsyncIterable<Job>): AsyncIterable<Block
   const handOver = async function* (): AsyncIterable<Block> {
     const block = await ahead.shift()!;
     yield block;
-    // It goes back to a thread as a raw block. Collecting garbage is cheap there, and costly on the main thread.
+    // It goes back to a thread as a raw block, and comes here again as COPY text, so nothing new is allocated.
     if (block.copy.length >= threadFromBytes) spareBuffers.adopt(block.copy);
   };
   for await (const job of jobs) {

@@ -61,7 +61,7 @@ export const spareBuffers = new BufferPool();
 
 /** Like `Buffer.concat`, but never in Node's shared pool, so the result can be handed to another thread. */
 export function joinBytes(parts: Uint8Array[]): Buffer {
-  const joined = Buffer.allocUnsafeSlow(parts.reduce((size, part) => size + part.length, 0));
+  const joined = spareBuffers.take(parts.reduce((size, part) => size + part.length, 0));
   let at = 0;
   for (const part of parts) {
     joined.set(part, at);

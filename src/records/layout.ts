@@ -28,9 +28,18 @@ export function fieldNameOf(column: string, feed: Feed): string {
 
 /** An absent field meets no condition. */
 export function isPurging({ purgeWhen }: Layout, valueAt: (field: number) => Value): boolean {
-  const meets = (value: Value, wanted: string[]): boolean =>
-    value !== undefined && wanted.includes(textOf(value).trim());
-  return purgeWhen?.every(({ field, values }) => meets(valueAt(field), values)) ?? false;
+  if (!purgeWhen) return false;
+  for (const { field, values } of purgeWhen) {
+    const value = valueAt(field);
+    if (value === undefined || !values.includes(textOf(value).trim())) return false;
+  }
+  return true;
+}
+
+/** A field that has a value but no name. */
+export function strayField({ unnamed }: Layout, valueAt: (field: number) => Value): number | undefined {
+  for (const field of unnamed) if (textOf(valueAt(field)) !== "") return field;
+  return undefined;
 }
 
 /** Matches the fields of file `name` to the table's columns. A lacking key is left to each record's own check. */

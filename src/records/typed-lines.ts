@@ -3,7 +3,6 @@ import type { CopyText } from "./copy-text.js";
 import { isPurging, type Layout } from "./layout.js";
 import type { Reading } from "./reader.js";
 import type { Value } from "./values/index.js";
-import { isUnfit } from "./values/rule.js";
 
 /** The record at which a reader stands. */
 export interface TypedRecord {
@@ -14,18 +13,14 @@ export interface TypedRecord {
   text(): string;
 }
 
-/** The fast path of every format. It leaves rejects, purges and other fields to the writer. */
+/** The fast path of the formats whose values have types. It leaves rejects, purges and other fields to the writer. */
 export class TypedLines {
   readonly writer: BlockWriter;
   private readonly filled: boolean[];
   private kind: LineKind;
 
-  /** @param fillable The columns that records may fill, where that is known beforehand. */
-  constructor(
-    reading: Reading,
-    capacity: number,
-    fillable = [...reading.columns.keys()].filter((column) => !reading.columns[column]!.generated),
-  ) {
+  constructor(reading: Reading, capacity: number) {
+    const fillable = [...reading.columns.keys()].filter((column) => !reading.columns[column]!.generated);
     this.writer = new BlockWriter(reading, fillable, capacity);
     this.filled = fillable.map(() => false);
     this.kind = this.writer.kindOf([], false);
@@ -33,29 +28,22 @@ export class TypedLines {
 
   add(place: Place, layout: Layout, record: TypedRecord): void {
     const valueAt = (field: number): Value => record.valueAt(field);
-    const isOrdinary = !layout.into && layout.unnamed.length === 0 && !isPurging(layout, valueAt);
-    if (isOrdinary && this.writeLine(place, this.writer.fieldsOf(layout), record)) return;
+    const isUsual = !layout.into && layout.unnamed.length === 0 && !isPurging(layout, valueAt);
+    if (isUsual && this.writeLine(place, this.writer.fieldsOf(layout), record)) return;
     this.writer.add(place, layout, [...layout.fields.keys()].map(valueAt), () => record.text());
   }
 
   private writeLine(place: Place, fields: (number | undefined)[], record: TypedRecord): boolean {
     const { writer, filled } = this;
     const { slots, copy } = writer;
-    const kind = this.kindOf(fields, record);
-    writer.beginLine(place.record, place.line, kind);
-    for (let index = 0; index < slots.length; index++) {
+    writer.beginLine(place.record, place.line, this.kindOf(fields, record));
+    let fits = true;
+    for (let index = 0; fits && index < slots.length; index++) {
       const slot = slots[index]!;
       if (filled[index] && record.writePlain(fields[index]!, slot, copy)) continue;
-      const value = filled[index] ? record.valueAt(fields[index]!) : null;
-      const converted = value === null || value === undefined ? null : slot.converter.convert(value);
-      if (isUnfit(converted) || (converted === null && slot.required.loading)) {
-        writer.dropLine();
-        return false;
-      }
-      copy.field(converted);
+      fits = writer.writeValue(slot, filled[index] ? record.valueAt(fields[index]!) : null);
     }
-    writer.endLine(kind);
-    return true;
+    return writer.endLine(fits);
   }
 
   /** Most records fill the same columns as the one before. */

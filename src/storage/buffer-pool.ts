@@ -10,10 +10,16 @@ export class BufferPool {
   private readonly free: ArrayBufferLike[] = [];
 
   take(size: number): Buffer {
-    const fitting = this.free.findIndex(({ byteLength }) => byteLength >= size && byteLength <= 2 * size);
-    const memory = fitting >= 0 ? this.free.splice(fitting, 1)[0]! : Buffer.allocUnsafeSlow(size).buffer;
+    return this.takeAtLeast(size).subarray(0, size);
+  }
+
+  /** New ones are a power of two long, so that they fit many later requests. Pages that stay untouched cost nothing. */
+  takeAtLeast(size: number): Buffer {
+    const fitting = this.free.findIndex(({ byteLength }) => byteLength >= size && byteLength <= 4 * size);
+    const memory =
+      fitting >= 0 ? this.free.splice(fitting, 1)[0]! : Buffer.allocUnsafeSlow(2 ** Math.ceil(Math.log2(size))).buffer;
     this.lent.add(memory);
-    return Buffer.from(memory, 0, size);
+    return Buffer.from(memory);
   }
 
   /** Nothing may use these bytes afterwards. Those that did not come from here are ignored. */

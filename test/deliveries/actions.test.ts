@@ -41,7 +41,7 @@ test("a large file is staged in chunks, and no quoted line break is torn", async
   expect(counts).toMatchObject({ read: 500, inserted: 500 });
   expect(await project.db.query(`select distinct v from ${table}`)).toEqual([{ v: "top\n9999,fake" }]);
   const [{ chunks }] = await project.db.query("select chunks::int from lading.files where delivery_id = $1", [id]);
-  expect(chunks).toBeGreaterThan(10);
+  expect(chunks).toBeGreaterThan(5);
 });
 
 test("an append keeps repeated records, in a table without a key", async () => {

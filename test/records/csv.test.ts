@@ -34,6 +34,13 @@ describe("wherever blocks and reads end", () => {
     ["a bare LF under CR-LF", bytes("id,v\r\n1,a\nb\r\n"), { csv: { recordSeparator: "CR-LF" } }, ["a\nb"]],
     ["quotes inside unquoted fields", bytes('id,v\n1,9" tin\n2,lid\n3,7" tin\n'), {}, ['9" tin', "lid", '7" tin']],
     ["what COPY treats specially", bytes("id,v\n1,\\.\n2,\\N\n3,a\tb\n"), {}, ["\\.", "\\N", "a\tb"]],
+    ["a delimiter of two bytes", Buffer.from("v§id\nééé§1\n¨¨§2\n"), { csv: { delimiter: "§" } }, ["ééé", "¨¨"]],
+    [
+      "a delimiter of two characters",
+      bytes("v||id\na|b||1\nlonger||2\n"),
+      { csv: { delimiter: "||" } },
+      ["a|b", "longer"],
+    ],
     ["UTF-8", bytes("id,v\n1,Ren\xC3\xA9e\n"), {}, ["Renée"]],
     ["Cp1252", bytes("id,v\n1,\x805 D\x92Arcy\n"), { encoding: "Cp1252" }, ["€5 D’Arcy"]],
     ["ISO-8859-1", bytes("id,v\n1,\x80\xE9\n"), { encoding: "ISO-8859-1" }, ["\x80é"]],
@@ -65,6 +72,13 @@ test.each([
     ["2", "b"],
   ]);
   expect(await countRecords(fileOf("a.csv", Buffer.from(content)), readingOf({}).feed)).toMatchObject({ records: 2 });
+});
+
+test("a file without the feed's version has only rejects, unless it purges", async () => {
+  const { rows, rejects } = await read("id\n1\n2\n", { version: "v" });
+  expect(rows).toEqual([]);
+  expect(rejects.map(({ column }) => column)).toEqual(["v", "v"]);
+  expect((await read("id\n1\n2\n", { version: "v", action: "purge" })).rejects).toEqual([]);
 });
 
 test("an empty field is NULL, and a quoted one is empty only in text", async () => {

@@ -126,23 +126,52 @@ const moment = fc.stringMatching(
   /^[012]0[02][04]-[01][0-3]-[0-3][019]([T ][0-2][034]:[056]9:[056]0(\.[0-9]{0,7})?(Z|[-+][01][056](:[36]0)?)?)?$/,
 );
 
+const localMoment = fc.stringMatching(
+  /^[0-3][0129][/.][01][0-3][/.][012]0[02][04]([T ][01][034]:[05]9:[056]0(\.[0-9]{0,2})?Z?)?$/,
+);
+
+/** What the fast path hands to COPY, if anything. */
+function plainOf({ rule }: ValueConverter, text: string) {
+  const bytes = Buffer.from(`${text}?`);
+  const end = rule.makePlain(bytes, 0, text.length);
+  return end < 0 ? undefined : bytes.toString("utf8", 0, end);
+}
+
 test.each([
   ...["smallint", "bigint", "numeric(5,2)", "numeric(2,-1)", "real", "double precision"].map((type) => [type, number]),
+  ["numeric(5,2)", fc.stringMatching(/^-?[0-9]{0,4}([.,][0-9]{0,3})?$/), { decimalMark: "," }],
   ...["date", "timestamp(3)", "timestamptz"].map((type) => [type, moment]),
+  ["timestamptz", moment, { timeZone: "Europe/Berlin" }],
+  ...["date", "timestamptz"].flatMap((type) =>
+    ["dd/MM/yyyy", "MM.dd.yyyy"].map((dateFormat) => [type, fc.oneof(moment, localMoment), { dateFormat }]),
+  ),
+  ["timestamp", localMoment, { dateFormat: "dd/MM/yyyy HH:mm:ss" }],
   ["integer[]", fc.stringMatching(/^[{[][{}[\],1 "]{0,7}[}\]]$/)],
   ["jsonb", fc.stringMatching(/^"(\\u(0000|d83d|de00|0041)|\\\\|u0000){0,3}"$/)],
-])("Postgres takes whatever the rule for %s lets through, and the fast path stores the same", async (type, texts) => {
-  const converter = await converterFor(type);
-  let accepted = 0;
-  for (const text of fc.sample(texts, { seed: 20_270_102, numRuns: 1_000 })) {
-    const converted = converter.convert(text);
-    const isPlain = converter.rule.isPlain(Buffer.from(text), 0, text.length);
-    if (typeof converted !== "string" && !isPlain) continue;
-    const value = await stored(type, converted);
-    if (isPlain) expect(await stored(type, text)).toBe(value);
-    if (/int$|numeric/.test(type))
-      expect(await db.one("select $1::numeric = $2::numeric as same", [text, value])).toEqual({ same: true });
-    accepted++;
-  }
-  expect(accepted).toBeGreaterThan(10);
+])(
+  "Postgres takes what the rule for %s lets through, and the fast path stores the same",
+  async (type, texts, spelling) => {
+    const converter = await converterFor(type, spelling);
+    let accepted = 0;
+    for (const text of fc.sample(texts, { seed: 20_270_102, numRuns: spelling ? 4_000 : 1_000 })) {
+      const converted = converter.convert(text);
+      const plain = plainOf(converter, text);
+      if (typeof converted !== "string" && plain === undefined) continue;
+      const value = await stored(type, converted);
+      if (plain !== undefined) expect(await stored(type, plain)).toBe(value);
+      if (/int$|numeric/.test(type) && !spelling)
+        expect(await db.one("select $1::numeric = $2::numeric as same", [text, value])).toEqual({ same: true });
+      accepted++;
+    }
+    expect(accepted).toBeGreaterThan(10);
+  },
+);
+
+test.each<[type: string, sent: string, plain: string, spelling?: object]>([
+  ["date", "31/01/2027", "2027-01-31", { dateFormat: "dd/MM/yyyy" }],
+  ["timestamp", "01-31-2027 23:59:00", "2027-01-31 23:59:00", { dateFormat: "MM-dd-yyyy HH:mm:ss" }],
+  ["timestamptz", "2027-01-31 23:59:00", "2027-01-31 23:59:00Z"],
+  ["numeric(8,2)", "-12,50", "-12.50", { decimalMark: "," }],
+])("%s takes %s on the fast path", async (type, sent, plain, spelling) => {
+  expect(plainOf(await converterFor(type, spelling), sent)).toBe(plain);
 });

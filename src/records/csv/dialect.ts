@@ -33,6 +33,11 @@ export class Dialect {
     return standsAt(bytes, at, bytes.length, this.separator) ? this.separator.length : 0;
   }
 
+  endsFieldAt(bytes: Buffer, at: number): boolean {
+    if (at >= bytes.length || this.isDelimiterAt(bytes, at)) return true;
+    return (bytes[at] === lineFeed || bytes[at] === carriageReturn) && this.separatorAt(bytes, at) > 0;
+  }
+
   /** A line of nothing but delimiters and spaces is no record. */
   isBlank(bytes: Buffer, start: number, end: number): boolean {
     for (let at = start; at < end; at++) {

@@ -2,15 +2,14 @@ import { carriageReturn, lineFeed, quote } from "../bytes.js";
 import { NextOf } from "../next-of.js";
 import { lineBreakLength, type Dialect } from "./dialect.js";
 
-/** What a field needs before COPY can have it. */
-export const Mark = {
-  quoted: 1,
-  /** It holds a doubled quote, or a byte that COPY escapes. */
-  escapes: 2,
-};
+/** Besides the delimiter, the bytes at which the scan of a field has to look twice. */
+const specialBytes = [quote, lineFeed, carriageReturn];
 
-/** Bytes at which the scan of a field has to look twice. */
-const specialBytes = [quote, lineFeed, carriageReturn, 0x09, 0x5c, 0];
+function tableOf(members: number[]): Uint8Array {
+  const table = new Uint8Array(256);
+  for (const byte of members) table[byte] = 1;
+  return table;
+}
 
 /**
  * Finds the fields of one record after another without making strings. It follows csv-parse with `relax_quotes`: only
@@ -25,56 +24,66 @@ export class Scanner {
   /** False if a quote stands inside an unquoted field, which is left to csv-parse. */
   isRegular = true;
   fields = 0;
-  /** For each field: its start and end without its quotes, and its marks. */
+  /** For each field: its start and end without its quotes, and 1 if it has any. */
   places = new Int32Array(3 * 64);
-  private readonly isSpecial = new Uint8Array(256);
+  private readonly stopsInQuotes = tableOf(specialBytes);
+  private readonly stopsOutside: Uint8Array;
 
   constructor(readonly dialect: Dialect) {
-    for (const byte of [...specialBytes, dialect.delimiter[0]!]) this.isSpecial[byte] = 1;
+    this.stopsOutside = tableOf([...specialBytes, dialect.delimiter[0]!]);
   }
 
   scan(bytes: Buffer, start: number): void {
-    const { dialect, isSpecial } = this;
-    const { length } = bytes;
+    this.begin();
+    let at = this.scanField(bytes, start);
+    while (!this.endsAt(bytes, at)) at = this.scanField(bytes, at + this.dialect.delimiter.length);
+  }
+
+  protected begin(): void {
     this.fields = this.lines = 0;
     this.flaw = undefined;
     this.isRegular = true;
+  }
 
-    for (let at = start; ; at += dialect.delimiter.length) {
-      const fieldStart = at;
-      let marks = 0;
-      if (at < length && bytes[at] === quote) {
-        marks = Mark.quoted;
-        for (at++; ; at++) {
-          while (at < length && isSpecial[bytes[at]!] === 0) at++;
-          if (at >= length) return this.conclude(length, 0, "unclosed quote");
-          const byte = bytes[at]!;
-          if (byte === quote && (++at >= length || bytes[at] !== quote)) break;
-          if (byte === lineFeed || byte === carriageReturn) at += this.passLineBreak(bytes, at) - 1;
-          if (specialBytes.includes(byte)) marks |= Mark.escapes;
-        }
+  /** Adds the field that starts at an offset, and gives the offset after it. */
+  protected scanField(bytes: Buffer, start: number): number {
+    const { dialect, stopsInQuotes, stopsOutside } = this;
+    const { length } = bytes;
+    const quotes = start < length && bytes[start] === quote ? 1 : 0;
+    let at = start + quotes;
+    for (; quotes; at++) {
+      while (at < length && stopsInQuotes[bytes[at]!] === 0) at++;
+      if (at >= length) {
+        this.flaw = "unclosed quote";
+        break;
       }
-
-      const afterQuote = at;
-      let separator = 0;
-      for (; ; at++) {
-        while (at < length && isSpecial[bytes[at]!] === 0) at++;
-        if (at >= length || dialect.isDelimiterAt(bytes, at)) break;
-        const byte = bytes[at]!;
-        if (byte === lineFeed || byte === carriageReturn) {
-          if ((separator = dialect.separatorAt(bytes, at)) > 0) break;
-          // Not the whole line break, whose second byte may begin the separator.
-          if (lineBreakLength(bytes, at) === 1) this.lines++;
-        }
-        if (byte === quote) this.isRegular = false;
-        marks |= Mark.escapes;
-      }
-
-      if (marks & Mark.quoted && at > afterQuote) this.flaw = "text after quote";
-      const quotes = marks & Mark.quoted;
-      this.addField(fieldStart + quotes, at - quotes, marks);
-      if (separator > 0 || at >= length) return this.conclude(at, separator, this.flaw);
+      const byte = bytes[at]!;
+      if (byte === quote && (++at >= length || bytes[at] !== quote)) break;
+      if (byte === lineFeed || byte === carriageReturn) at += this.passLineBreak(bytes, at) - 1;
     }
+
+    const afterQuote = at;
+    for (; ; at++) {
+      while (at < length && stopsOutside[bytes[at]!] === 0) at++;
+      if (dialect.endsFieldAt(bytes, at)) break;
+      const byte = bytes[at]!;
+      // Not the whole line break, whose second byte may begin the separator.
+      if ((byte === lineFeed || byte === carriageReturn) && lineBreakLength(bytes, at) === 1) this.lines++;
+      if (byte === quote) this.isRegular = false;
+    }
+    if (quotes && at > afterQuote) this.flaw = "text after quote";
+    this.addField(start + quotes, at - quotes, quotes);
+    return at;
+  }
+
+  /** Concludes the record, if it is the last field that ends here. */
+  protected endsAt(bytes: Buffer, at: number): boolean {
+    const goesOn = at < bytes.length;
+    if (goesOn && this.dialect.isDelimiterAt(bytes, at)) return false;
+    this.end = at;
+    this.next = goesOn ? at + this.dialect.separatorAt(bytes, at) : at;
+    this.lines++;
+    return true;
   }
 
   private passLineBreak(bytes: Buffer, at: number): number {
@@ -82,9 +91,9 @@ export class Scanner {
     return lineBreakLength(bytes, at);
   }
 
-  private addField(start: number, end: number, marks: number): void {
+  private addField(start: number, end: number, quotes: number): void {
     const at = 3 * this.fields++;
-    if (at === this.places.length) {
+    if (at >= this.places.length) {
       const grown = new Int32Array(at * 2);
       grown.set(this.places);
       this.places = grown;
@@ -92,20 +101,13 @@ export class Scanner {
     const { places } = this;
     places[at] = start;
     places[at + 1] = end;
-    places[at + 2] = marks;
-  }
-
-  private conclude(end: number, separator: number, flaw: Scanner["flaw"]): void {
-    this.end = end;
-    this.next = end + separator;
-    this.lines++;
-    this.flaw = flaw;
+    places[at + 2] = quotes;
   }
 }
 
 /** For cutting, which needs no fields. A line without a quote is passed at the speed of `indexOf`. */
 export class Skimmer extends Scanner {
-  private readonly stops = new NextOf([quote, lineFeed, carriageReturn]);
+  private readonly stops = new NextOf(specialBytes);
 
   skim(bytes: Buffer, start: number): void {
     const end = this.stops.find(bytes, start);

@@ -1,6 +1,6 @@
 import type { Encoding } from "../../domain/feed.js";
 import { byteOrderMarkLength } from "../encodings.js";
-import { type Entry, joinBytes, type RawBlock } from "../format.js";
+import { type Entry, joinBytes, type RawBlock, spareBuffers } from "../format.js";
 import { peek } from "../peek.js";
 import { Boundaries, type Expecting, type Found } from "./boundaries.js";
 
@@ -56,7 +56,9 @@ export async function* cutFrom(
     for (let at = 0; at < part.length;) {
       at = boundaries.advance(part, at, offset, found);
       if (!boundaries.isBetweenRecords || offset + at - from.start < blockSize) continue;
-      yield blockOf(from, [...held, part.subarray(taken, at)], found);
+      const block = blockOf(from, [...held, part.subarray(taken, at)], found);
+      for (const used of held) spareBuffers.giveBack(used);
+      yield block;
       const { line, expecting } = boundaries;
       from = { name, start: offset + at, line, firstRecord: from.firstRecord + found.length, expecting };
       [held, found, taken] = [[], [], at];

@@ -55,9 +55,8 @@ export class JsonRecord implements TypedRecord {
     const first = bytes[start];
     if (hasEscapes || first === startOfNull || first === openBrace || first === openBracket) return false;
     const quotes = first === quote ? 1 : 0;
-    if (!converter.isPlain(quotes ? "string" : "json", bytes, start + quotes, end - quotes)) return false;
-    copy.escapedField(bytes, start + quotes, end - quotes);
-    return true;
+    const rule = converter.ruleFor(quotes ? "string" : "json");
+    return copy.keepDraft(copy.draftBytes(bytes, start + quotes, end - quotes), rule);
   }
 
   text(): string {

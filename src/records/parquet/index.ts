@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
-import { maxChunksPerFile, readSpan } from "../chunks.js";
+import { chunkSizeFor, readSpan } from "../chunks.js";
 import { spool } from "../containers/spool.js";
 import type { Format, PlannedChunk, Span } from "../format.js";
 import { convert } from "./convert.js";
@@ -16,7 +16,7 @@ interface ParquetChunk extends PlannedChunk {
 export const parquet: Format<ParquetBlock, ParquetChunk> = {
   async plan(file, { feed }, bytes) {
     const { rowGroups, span } = await readFooter(file);
-    const chunks = chunksOf(rowGroups, span, Math.max(feed.blockSize, file.size / maxChunksPerFile));
+    const chunks = chunksOf(rowGroups, span, chunkSizeFor(file, feed));
     let offset = 0;
     for await (const part of bytes) {
       for (const chunk of chunks) {

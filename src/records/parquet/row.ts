@@ -63,16 +63,10 @@ export class Row implements TypedRecord {
     if (cell === null || typeof cell === "string") return false;
     if (reader.holdsText) {
       const bytes = cell as Uint8Array;
-      if (!standsForItself(bytes) || !converter.isPlain("string", bytes, 0, bytes.length)) return false;
-      copy.escapedField(bytes, 0, bytes.length);
-      return true;
+      return standsForItself(bytes) && copy.keepDraft(copy.draftBytes(bytes, 0, bytes.length), converter.rule);
     }
     const { kind, text } = reader.spell(cell);
-    const start = copy.length;
-    copy.field(text);
-    if (converter.isPlain(kind, copy.bytes, start, copy.length - 1)) return true;
-    copy.length = start;
-    return false;
+    return copy.keepDraft(copy.draftText(text), converter.ruleFor(kind));
   }
 
   text(): string {

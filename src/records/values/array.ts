@@ -67,7 +67,7 @@ function literalOf(item: Nested, converter: ValueConverter): Converted {
 /** Takes a JSON array or a Postgres literal, and holds each element to its own rule. */
 export function arrayRule(element: ValueType, converter: ValueConverter): Rule {
   return {
-    isPlain: neverPlain,
+    makePlain: neverPlain,
     convert(text) {
       const items = readArray(text.trim(), element);
       if (!items) return { reason: "is not an array, such as [1,2] or {1,2}" };

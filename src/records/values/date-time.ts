@@ -1,6 +1,6 @@
-import { dateSpellings, timeSpelling, understandsIso, type DateParts } from "./date-spellings.js";
-import { dateLength, daysInMonth, endOfClock, isOffset, startsWithDate } from "./iso-bytes.js";
-import { isUnfit, neverPlain, type Converted, type Rule, type Spelling } from "./rule.js";
+import { dateSpellings, timeSpelling, type DateParts } from "./date-spellings.js";
+import { dateLength, daysInMonth, endOfClock, isoDateMaker, isOffset, letterT, letterZ, space } from "./iso-bytes.js";
+import { isUnfit, notPlain, type Converted, type Rule, type Spelling } from "./rule.js";
 import { offsetInZone } from "./zone.js";
 
 const monthNames = "january february march april may june july august september october november december".split(" ");
@@ -73,10 +73,9 @@ function dateReader({ dateFormat }: Spelling, finish: (date: string, parts: Date
 }
 
 export function dateRule(spelling: Spelling): Rule {
+  const makeIso = isoDateMaker(spelling.dateFormat);
   return {
-    isPlain: understandsIso(spelling.dateFormat)
-      ? (bytes, start, end) => end - start === dateLength && startsWithDate(bytes, start, end)
-      : neverPlain,
+    makePlain: (bytes, start, end) => (end - start === dateLength && makeIso(bytes, start, end) ? end : notPlain),
     // Spreadsheets write midnight after every date.
     convert: dateReader(spelling, (date, parts) =>
       parts.hour === undefined || (clockOf(parts, 0) === midnight && !parts.offset)
@@ -90,7 +89,7 @@ const offsetDropped = { reason: "has an offset, which a column without a time zo
 
 export function timeRule(precision: number): Rule {
   return {
-    isPlain: (bytes, start, end) => endOfClock(bytes, start, end, precision) === end,
+    makePlain: (bytes, start, end) => (endOfClock(bytes, start, end, precision) === end ? end : notPlain),
     convert(text) {
       const parts = timeSpelling.exec(text.trim())?.groups;
       if (!parts) return { reason: "is not a time of day, such as 14:30:00" };
@@ -102,14 +101,17 @@ export function timeRule(precision: number): Rule {
 /** A zoned value always gets an explicit offset, so the server's own time zone plays no part. */
 export function timestampRule({ zoned, precision }: { zoned: boolean; precision: number }, spelling: Spelling): Rule {
   const { timeZone, dateFormat } = spelling;
-  const isPlain: Rule["isPlain"] = (bytes, start, end) => {
-    const between = bytes[start + dateLength];
-    if (!startsWithDate(bytes, start, end) || (between !== 0x54 && between !== 0x20)) return false;
-    const after = endOfClock(bytes, start + dateLength + 1, end, precision);
-    return after >= 0 && (zoned ? isOffset(bytes, after, end) : after === end);
-  };
+  const makeIso = isoDateMaker(dateFormat);
   return {
-    isPlain: understandsIso(dateFormat) ? isPlain : neverPlain,
+    makePlain(bytes, start, end) {
+      const between = bytes[start + dateLength];
+      if (!makeIso(bytes, start, end) || (between !== letterT && between !== space)) return notPlain;
+      const after = endOfClock(bytes, start + dateLength + 1, end, precision);
+      if (after !== end) return zoned && after >= 0 && isOffset(bytes, after, end) ? end : notPlain;
+      if (!zoned) return end;
+      bytes[end] = letterZ;
+      return timeZone === "UTC" ? end + 1 : notPlain;
+    },
     convert: dateReader(spelling, (date, parts) => {
       const clock = clockOf(parts, precision);
       if (isUnfit(clock)) return clock;

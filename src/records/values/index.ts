@@ -27,19 +27,18 @@ export class ValueConverter {
   /** For text in the sender's spelling. */
   readonly rule: Rule;
   /** For the `json` and `standard` kinds, which have one meaning whatever the feed says. */
-  readonly standardRule: Rule;
+  private readonly standardRule: Rule;
 
   constructor(
     private readonly type: ValueType,
     spelling: Spelling,
   ) {
-    this.rule = ruleFor(type, spelling);
-    this.standardRule = ruleFor(type, standardSpelling(spelling));
+    this.rule = ruleOf(type, spelling);
+    this.standardRule = ruleOf(type, standardSpelling(spelling));
   }
 
-  /** `Rule.isPlain` for the text of a typed value. */
-  isPlain(kind: TypedValue["kind"], bytes: Uint8Array, start: number, end: number): boolean {
-    return this.type.kind !== "json" && (kind === "string" ? this.rule : this.standardRule).isPlain(bytes, start, end);
+  ruleFor(kind: TypedValue["kind"]): Rule {
+    return kind === "string" ? this.rule : this.standardRule;
   }
 
   convert(value: UntypedText | TypedValue): Converted | null {
@@ -47,7 +46,7 @@ export class ValueConverter {
       return value === "" && this.type.kind !== "text" ? null : convertText(this.rule, value);
     }
     if (this.type.kind === "json") return convertText(this.rule, jsonOf(value));
-    return convertText(value.kind === "string" ? this.rule : this.standardRule, value.text);
+    return convertText(this.ruleFor(value.kind), value.text);
   }
 }
 
@@ -70,7 +69,7 @@ function standardSpelling({ timeZone }: Spelling): Spelling {
   return { decimalMark: ".", timeZone };
 }
 
-function ruleFor(type: ValueType, spelling: Spelling): Rule {
+function ruleOf(type: ValueType, spelling: Spelling): Rule {
   switch (type.kind) {
     case "text":
       return textRule(type.maxLength);

@@ -17,7 +17,7 @@ function fitsJsonb(text: string): boolean {
 
 export function jsonRule(binary: boolean): Rule {
   return {
-    isPlain: neverPlain,
+    makePlain: neverPlain,
     convert(text) {
       const bytes = Buffer.from(text);
       const end = endOfValue(bytes, skipSpace(bytes, 0, bytes.length), bytes.length, 0);

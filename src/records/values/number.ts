@@ -1,4 +1,4 @@
-import { skipDigits, type Converted, type Rule, type Spelling, type Unfit } from "./rule.js";
+import { notPlain, skipDigits, type Converted, type Rule, type Spelling, type Unfit } from "./rule.js";
 
 /** A number exactly as it was sent: `whole` has no leading zeros, and `fraction` keeps its trailing ones. */
 interface Decimal {
@@ -59,21 +59,18 @@ function decimalRule(
   plain: { whole: number; fraction: number; total?: number },
   fit: (decimal: Decimal) => Converted,
 ): Rule {
-  const { whole, total = Infinity } = plain;
-  const fraction = spelling.decimalMark === "," ? 0 : plain.fraction;
+  const { whole, fraction, total = Infinity } = plain;
+  const mark = (spelling.decimalMark ?? ".").charCodeAt(0);
   return {
-    isPlain(bytes, start, end) {
-      const first = bytes[start] === minus ? start + 1 : start;
+    makePlain(bytes, start, end) {
+      const first = start < end && bytes[start] === minus ? start + 1 : start;
       const wholeEnd = skipDigits(bytes, first, end);
-      if (wholeEnd === first || wholeEnd - first > whole || end - first > total) return false;
-      if (wholeEnd === end) return true;
+      if (wholeEnd === first || wholeEnd - first > whole || end - first > total) return notPlain;
+      if (wholeEnd === end) return end;
       const decimals = end - wholeEnd - 1;
-      return (
-        bytes[wholeEnd] === point &&
-        decimals > 0 &&
-        decimals <= fraction &&
-        skipDigits(bytes, wholeEnd + 1, end) === end
-      );
+      if (bytes[wholeEnd] !== mark || decimals === 0 || decimals > fraction) return notPlain;
+      bytes[wholeEnd] = point;
+      return skipDigits(bytes, wholeEnd + 1, end) === end ? end : notPlain;
     },
     convert(text) {
       const decimal = readDecimal(text, spelling);

@@ -14,10 +14,11 @@ export type Converted = string | Unfit;
 /** How one type of column takes text. */
 export interface Rule {
   /**
-   * Whether COPY can have this field as it is. It sees UTF-8 without NUL, escaped as COPY needs it, and allocates
-   * nothing. It may say no to any text, and says yes only where `convert` would give the same value.
+   * The fast path, which allocates nothing. It gives the end of text that COPY can have for this field, and that means
+   * what `convert` would give. It may mend the bytes in place and add one, or give `notPlain` for any text. It sees
+   * UTF-8 without NUL that needs no escape.
    */
-  isPlain(bytes: Uint8Array, start: number, end: number): boolean;
+  makePlain: (bytes: Uint8Array, start: number, end: number) => number;
   /** Takes any well-formed text without NUL. */
   convert(text: string): Converted;
 }
@@ -26,7 +27,8 @@ export function isUnfit(converted: Converted | null): converted is Unfit {
   return typeof converted === "object" && converted !== null;
 }
 
-export const neverPlain = (): boolean => false;
+export const notPlain = -1;
+export const neverPlain = (): number => notPlain;
 
 /** The offset of the first byte from `at` on that is not a digit. */
 export function skipDigits(bytes: Uint8Array, at: number, end: number): number {

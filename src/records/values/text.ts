@@ -1,8 +1,9 @@
-import { neverPlain, type Rule } from "./rule.js";
+import { standsAt } from "../bytes.js";
+import { neverPlain, notPlain, type Rule } from "./rule.js";
 
 export function textRule(maxLength = Infinity): Rule {
   return {
-    isPlain: (_, start, end) => end - start <= maxLength,
+    makePlain: (_, start, end) => (end - start <= maxLength ? end : notPlain),
     convert: (text) =>
       text.length <= maxLength || [...text].length <= maxLength
         ? text
@@ -11,21 +12,19 @@ export function textRule(maxLength = Infinity): Rule {
 }
 
 /** Plain where the bytes are one of a few words. */
-function isOneOf(words: string[]): Rule["isPlain"] {
-  const spellings = words.filter((word) => !word.includes("\\")).map((word) => Buffer.from(word));
+function oneOf(words: string[]): Rule["makePlain"] {
+  const byFirstByte: Buffer[][] = Array.from({ length: 256 }, () => []);
+  for (const word of words.filter(Boolean).map((text) => Buffer.from(text))) byFirstByte[word[0]!]!.push(word);
   return (bytes, start, end) => {
-    for (const word of spellings) {
-      if (word.length !== end - start) continue;
-      let at = 0;
-      while (at < word.length && word[at] === bytes[start + at]) at++;
-      if (at === word.length) return true;
+    for (const word of byFirstByte[bytes[start]!]!) {
+      if (word.length === end - start && standsAt(bytes, start, end, word)) return end;
     }
-    return false;
+    return notPlain;
   };
 }
 
 export const booleanRule: Rule = {
-  isPlain: isOneOf(["true", "false", "t", "f", "1", "0", "Y", "N", "TRUE", "FALSE"]),
+  makePlain: oneOf(["true", "false", "t", "f", "1", "0", "Y", "N", "TRUE", "FALSE", "True", "False"]),
   convert(text) {
     if (/^\s*(t|true|y|yes|on|1)\s*$/i.test(text)) return "t";
     return /^\s*(f|false|n|no|off|0)\s*$/i.test(text)
@@ -37,7 +36,7 @@ export const booleanRule: Rule = {
 export function enumRule(labels: string[]): Rule {
   const known = new Set(labels);
   return {
-    isPlain: isOneOf(labels.slice(0, 20)),
+    makePlain: oneOf(labels),
     convert: (text) =>
       [text, text.trim()].find((label) => known.has(label)) ?? { reason: "is no label of the column's enum" },
   };
@@ -46,13 +45,13 @@ export function enumRule(labels: string[]): Rule {
 const isHex = (byte: number): boolean => (byte - 0x30) >>> 0 < 10 || ((byte | 0x20) - 0x61) >>> 0 < 6;
 
 export const uuidRule: Rule = {
-  isPlain(bytes, start, end) {
-    if (end - start !== 36) return false;
+  makePlain(bytes, start, end) {
+    if (end - start !== 36) return notPlain;
     for (let at = 0; at < 36; at++) {
       const isHyphen = at === 8 || at === 13 || at === 18 || at === 23;
-      if (isHyphen ? bytes[start + at] !== 0x2d : !isHex(bytes[start + at]!)) return false;
+      if (isHyphen ? bytes[start + at] !== 0x2d : !isHex(bytes[start + at]!)) return notPlain;
     }
-    return true;
+    return end;
   },
   convert(text) {
     const bare = text.trim().replace(/^\{(.*)\}$/, "$1");
@@ -62,7 +61,7 @@ export const uuidRule: Rule = {
 
 /** Without the mark, hex and base64 would be stored as their own letters. */
 export const byteaRule: Rule = {
-  isPlain: neverPlain,
+  makePlain: neverPlain,
   convert: (text) =>
     /^\\x[\da-f]*$/i.test(text) && text.length % 2 === 0
       ? `\\x${text.slice(2)}`
