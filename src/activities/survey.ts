@@ -59,10 +59,8 @@ export async function survey(step: Step, ingestion: Ingestion, busy: number[][])
 
   const taken = new Set(busy.flat());
   const batchSize = settings.pickups.get(delivery.pickup ?? "")?.batchSize ?? filesAtOnce;
-  const work = workFor(
-    delivery,
-    readable.filter((file) => !taken.has(file.index)),
-  );
+  const untaken = readable.filter((file) => !taken.has(file.index));
+  const work = workFor(delivery, untaken, files.length);
   const room = Math.max(batchSize - busy.length, 0);
   const changes = [...settlesIn, ...(deadline && deadline.remaining > 0 ? [deadline.remaining] : [])];
   return {

@@ -13,13 +13,31 @@ export interface Work {
 
 /** Up to this size, planning and staging in one activity is quicker than sharing the file out. */
 const smallFileBytes = 1024 * 1024;
-/** Up to this many small files each get a line of their own in the history. */
-const fewFiles = 16;
-const maxFilesPerActivity = 100;
+/** Each activity that ends is followed by a look at all files, so small ones are shared among only this many. */
+const activitiesForSmallFiles = 16;
+/** So that a retry has little to repeat. */
+const maxBytesPerActivity = 32 * 1024 * 1024;
 
-export function workFor(delivery: Delivery, files: DeliveryFile[]): Work[] {
+const sizeOf = (file: DeliveryFile): number => file.seen!.file!.size;
+
+function batchesOf(files: DeliveryFile[], maxFiles: number): DeliveryFile[][] {
+  const batches: DeliveryFile[][] = [];
+  let bytes = Infinity;
+  for (const file of files) {
+    bytes += sizeOf(file);
+    if (bytes > maxBytesPerActivity || batches.at(-1)!.length === maxFiles) {
+      batches.push([]);
+      bytes = sizeOf(file);
+    }
+    batches.at(-1)!.push(file);
+  }
+  return batches;
+}
+
+/** @param total How many files the delivery has. */
+export function workFor(delivery: Delivery, files: DeliveryFile[], total: number): Work[] {
   const isSmall = (file: DeliveryFile): boolean =>
-    file.seen!.file!.size <= Math.min(smallFileBytes, feedOf(delivery, file).blockSize);
+    sizeOf(file) <= Math.min(smallFileBytes, feedOf(delivery, file).blockSize);
   const toWork = (kind: Work["kind"], batch: DeliveryFile[]): Work => ({
     kind,
     files: batch.map((file) => file.index),
@@ -27,13 +45,12 @@ export function workFor(delivery: Delivery, files: DeliveryFile[]): Work[] {
     subject: nameInSummary(batch[0]!.name) + (batch.length > 1 ? ` and ${formatCount(batch.length - 1)} more` : ""),
   });
 
-  const work = files.filter((file) => !isSmall(file)).map((file) => toWork("large-file", [file]));
-  const small = files.filter(isSmall);
-  const perActivity = Math.min(Math.ceil(small.length / fewFiles), maxFilesPerActivity);
-  for (let start = 0; start < small.length; start += perActivity) {
-    work.push(toWork("small-files", small.slice(start, start + perActivity)));
-  }
-  return work;
+  const large = files.filter((file) => !isSmall(file));
+  const batches = batchesOf(files.filter(isSmall), Math.ceil(total / activitiesForSmallFiles));
+  return [
+    ...large.map((file) => toWork("large-file", [file])),
+    ...batches.map((batch) => toWork("small-files", batch)),
+  ];
 }
 
 /** As much about a delivery's files as belongs in a workflow's history, however many there are. */

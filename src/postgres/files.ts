@@ -1,17 +1,16 @@
 import type { Attempt, DeliveryFile, Sighting } from "../domain/delivery.js";
 import { attemptIn, isoTime, keepOpen, type StoredDelivery } from "./deliveries.js";
 import type { Database, Sql } from "./database.js";
+import { lookup } from "./lookup.js";
 import { discardStaged } from "./staging.js";
 
 export function loadFiles(sql: Sql, { id }: Attempt, indexes?: number[]): Promise<DeliveryFile[]> {
   return sql.rows(
-    `select f.index, f.name, f.path, f.feed, f.size, f.declared, f.sha256, f.seen, f.waiting_for as "waitingFor",
-            case when v.staged then 'staged' else f.state end as state, f.actual_sha256 as "actualSha256",
-            (extract(epoch from now() - f.seen_at) * 1000)::bigint as "seenFor",
-            v.read, v.rejected - f.refused as unreadable
-     from lading._files f join lading.files v on v.delivery_id = f.delivery and v.index = f.index
-     where f.delivery = $1 and ($2::integer[] is null or f.index = any($2))
-     order by f.index`,
+    `select index, name, path, feed, size, declared, sha256, seen, waiting_for as "waitingFor",
+            case when staged then 'staged' else state end as state, actual_sha256 as "actualSha256",
+            (extract(epoch from now() - seen_at) * 1000)::bigint as "seenFor", read, unreadable
+     from lading._counted_files where delivery = $1 and ($2::integer[] is null or index = any($2))
+     order by index`,
     [id, indexes],
   );
 }
@@ -36,11 +35,11 @@ export async function updateFiles(db: Database, delivery: StoredDelivery, update
     await tx.run(
       `with progress as (update lading._deliveries set progress_at = now() where id = $1)
        update lading._files f
-       set seen = u.seen, state = u.state, waiting_for = u."waitingFor", actual_sha256 = null, refused = 0,
-           seen_at = case when f.seen = u.seen then f.seen_at else now() end
-       from jsonb_to_recordset($2) u (index integer, seen jsonb, state text, "waitingFor" text)
-       where f.delivery = $1 and f.index = u.index`,
-      [delivery.id, JSON.stringify(updates)],
+       set actual_sha256 = null, refused = 0, (seen, state, waiting_for, seen_at) = (
+             select u.*, case when f.seen = u.seen then f.seen_at else now() end
+             from jsonb_to_record($3::jsonb -> f.index::text) u (seen jsonb, state text, "waitingFor" text))
+       where delivery = $1 and index = any($2)`,
+      [delivery.id, ...lookup(updates, "index")],
     );
   });
 }

@@ -1,6 +1,7 @@
 import type { Origin } from "../domain/delivery.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import type { Sql } from "./database.js";
+import { lookup } from "./lookup.js";
 
 /** Leaves out the tokens that a publish has used up. */
 export async function unusedTokens(sql: Sql, origin: Origin, tokens: StoredFile[]): Promise<Set<StoredFile>> {
@@ -27,8 +28,7 @@ export async function useUpTokens(tx: Sql, origin: Origin, tokens: StoredFile[])
 export async function forgetTokens(sql: Sql, origin: Origin, tokens: StoredFile[]): Promise<void> {
   if (tokens.length === 0) return;
   await sql.run(
-    `delete from lading._used_tokens u using jsonb_to_recordset($2) t (path text, version text)
-     where u.origin = $1 and u.path = t.path and u.version = t.version`,
-    [origin, JSON.stringify(tokens)],
+    "delete from lading._used_tokens where origin = $1 and path = any($2) and version = $3::jsonb -> path ->> 'version'",
+    [origin, ...lookup(tokens, "path")],
   );
 }

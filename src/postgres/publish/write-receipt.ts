@@ -31,12 +31,9 @@ export async function writeReceipt(
   );
   if (written === 0) return false;
   await addWarnings(tx, delivery, warnings);
-  await tx.run(
-    `update lading._files f set refused = r.refused
-     from (select index, (select count(*) from lading._rejects where delivery = $1 and file = index and by_table) as refused
-           from lading._files where delivery = $1) r
-     where f.delivery = $1 and f.index = r.index and f.refused <> r.refused`,
-    [delivery.id],
-  );
+  const refused = "(select count(*) from lading._rejects where delivery = $1 and file = index and by_table)";
+  await tx.run(`update lading._files set refused = ${refused} where delivery = $1 and refused <> ${refused}`, [
+    delivery.id,
+  ]);
   return true;
 }

@@ -1,5 +1,6 @@
 import type { Piece } from "../../domain/pieces.js";
 import type { Sql } from "../database.js";
+import { lookup } from "../lookup.js";
 
 export async function knownPieces(sql: Sql, arrivals: string[]): Promise<Set<string>> {
   const rows = await sql.rows<Pick<Piece, "arrival">>("select arrival from lading._pieces where arrival = any($1)", [
@@ -21,9 +22,9 @@ export function loadPieces(sql: Sql, transfer: string): Promise<Piece[]> {
 export async function updatePieces(sql: Sql, pieces: Piece[]): Promise<void> {
   if (pieces.length === 0) return;
   await sql.run(
-    `update lading._pieces p set state = new.state, checksum = coalesce(p.checksum, new.checksum)
-     from jsonb_to_recordset($1) new (arrival text, state text, checksum text)
-     where p.arrival = new.arrival and p.state = 'received'`,
-    [JSON.stringify(pieces, ["arrival", "state", "checksum"])],
+    `update lading._pieces
+     set state = $2::jsonb -> arrival ->> 'state', checksum = coalesce(checksum, $2::jsonb -> arrival ->> 'checksum')
+     where arrival = any($1) and state = 'received'`,
+    lookup(pieces, "arrival"),
   );
 }

@@ -133,17 +133,20 @@ exception when data_exception or integrity_constraint_violation or syntax_error_
   return false;
 end $$;
 
-create view lading.files as
-select f.delivery as delivery_id, f.index, f.name, f.feed,
-       coalesce((f.seen #>> '{file,size}')::bigint, f.size) as size, f.actual_sha256 as sha256,
-       f.declared, c.read, c.rejected + f.refused as rejected,
-       f.state = 'planned' and c.chunks = c.chunks_staged as staged, c.chunks, c.chunks_staged, f.waiting_for
+create view lading._counted_files as
+select f.*, c.*, f.state = 'planned' and c.chunks = c.chunks_staged as staged
 from lading._files f,
 lateral (
-  select coalesce(sum(accepted + rejected), 0)::bigint as read, coalesce(sum(rejected), 0)::bigint as rejected,
+  select coalesce(sum(accepted + rejected), 0)::bigint as read, coalesce(sum(rejected), 0)::bigint as unreadable,
          count(*) as chunks, count(*) filter (where staged) as chunks_staged
   from lading._chunks where delivery = f.delivery and file = f.index
 ) c;
+
+create view lading.files as
+select delivery as delivery_id, index, name, feed, coalesce((seen #>> '{file,size}')::bigint, size) as size,
+       actual_sha256 as sha256, declared, read, unreadable + refused as rejected, staged, chunks, chunks_staged,
+       waiting_for
+from lading._counted_files;
 
 create view lading.receipts as
 select d.id, d.place, d.process_type, d.manifest ->> 'path' as manifest,
