@@ -3,6 +3,7 @@ import type { Counts } from "../domain/counts.js";
 import { isSuccess, type State } from "../domain/delivery.js";
 import type { Problem } from "../domain/errors.js";
 import type { Ingestion } from "../domain/temporal-names.js";
+import { inState } from "../domain/text.js";
 import { addWarnings, endAttempt } from "../postgres/deliveries.js";
 import { loadReceipt } from "../postgres/receipts.js";
 import type { Step } from "./boundary.js";
@@ -29,7 +30,7 @@ export async function close(step: Step, ingestion: Ingestion): Promise<Ending> {
   const fields = { delivery: id, state, code: error?.code, ...counts };
   step.log[state === "failed" ? "error" : "info"](
     fields,
-    [`${id} is ${state}.`, error?.message].filter(Boolean).join(" "),
+    [`${inState(id, state)}.`, error?.message].filter(Boolean).join(" "),
   );
   return { state, counts, error };
 }

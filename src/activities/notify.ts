@@ -1,5 +1,6 @@
 import { LadingError } from "../domain/errors.js";
 import type { Ingestion } from "../domain/temporal-names.js";
+import { inState } from "../domain/text.js";
 import { loadDelivery } from "../postgres/deliveries.js";
 import { loadReceipt } from "../postgres/receipts.js";
 import type { Step } from "./boundary.js";
@@ -38,7 +39,7 @@ export async function notify(step: Step, ingestion: Ingestion, event: "failed" |
   const { checkOnly } = await loadDelivery(step.db, ingestion.id);
   const { files, pending, ...receipt } = await loadReceipt(step.db, ingestion.id);
   if (checkOnly || receipt.state !== event || receipt.attempt !== ingestion.attempt) return;
-  const text = `${receipt.id} is ${event}. ${receipt.error!.message}`;
+  const text = `${inState(receipt.id, event)}. ${receipt.error!.message}`;
   if (event === "held") step.log.warn({ delivery: receipt.id, state: event }, text);
   await post(step, { event, text, ...receipt, link: await step.temporal.linkTo(receipt.workflowId) });
 }

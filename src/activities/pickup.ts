@@ -6,7 +6,7 @@ import { startWorkflow } from "../client/workflows.js";
 import { pickupInBrief, type PickupInBrief, type PickupRun } from "../domain/pickup-run.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { previousChunkOf } from "../domain/traceable-names.js";
-import { formatCount } from "../domain/units.js";
+import { countOf } from "../domain/units.js";
 import { choose } from "../pickups/choose.js";
 import { loadDelivery } from "../postgres/deliveries.js";
 import { beginPickupRun, endPickupRun, loadPickupRun, storeListing } from "../postgres/pickup-runs.js";
@@ -35,7 +35,7 @@ export async function takeFiles(step: Step, run: PickupRun): Promise<PickupInBri
   const delivery = brief.delivery === null ? undefined : await loadDelivery(step.db, brief.delivery);
   if (delivery && !delivery.closed) await startWorkflow(step, delivery);
 
-  const outcome = delivery ? `took ${formatCount(brief.taken)} files, as ${delivery.id}` : "found nothing to take";
+  const outcome = delivery ? `took ${countOf(brief.taken, "file")}, as ${delivery.id}` : "found nothing to take";
   step.log.info({ pickup: run.pickup, delivery: delivery?.id, ...brief.skipped }, `Pickup ${run.pickup} ${outcome}.`);
   return brief;
 }

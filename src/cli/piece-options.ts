@@ -1,10 +1,6 @@
-import { realpath } from "node:fs/promises";
-import { basename, dirname } from "node:path";
 import { hasCode, LadingError } from "../domain/errors.js";
 import { pathWithin } from "../domain/paths.js";
-import type { StoredFile } from "../domain/stored-file.js";
 import type { PieceProperties } from "../domain/transfer.js";
-import { openStorage, type Storage } from "../storage/index.js";
 import { checkProperties } from "../transfers/properties.js";
 import { timeArgument, type GlobalOptions } from "./options.js";
 
@@ -43,12 +39,4 @@ export function propertiesFrom(options: PieceOptions, otherwise: object): PieceP
     const isCallers = hasCode(error, "piece-invalid") || hasCode(error, "unsafe-path");
     throw isCallers ? new LadingError("usage", error.message) : error;
   }
-}
-
-export async function findLocalFile(path: string): Promise<{ folder: Storage; file: StoredFile } | undefined> {
-  const real = await realpath(path).catch(() => undefined);
-  if (real === undefined) return undefined;
-  const folder = await openStorage({ kind: "folder", path: dirname(real) });
-  const file = await folder.stat(basename(real));
-  return file && { folder, file };
 }

@@ -1,5 +1,6 @@
 import { isSuccess, workflowIdOf, type Delivery } from "../domain/delivery.js";
 import { LadingError } from "../domain/errors.js";
+import { inState } from "../domain/text.js";
 import { formatDuration } from "../domain/units.js";
 import { approveAttempt, endAttempt, extendAttempt, loadDelivery } from "../postgres/deliveries.js";
 import { closeAttempt, sweep } from "./ending.js";
@@ -7,7 +8,7 @@ import type { Services } from "./services.js";
 import { signalWorkflow } from "./workflows.js";
 
 function notPossible({ id, state }: Delivery, rule: string): LadingError {
-  return new LadingError("usage", `${id} is ${state}, and ${rule}.`, `See: lading status ${id}`);
+  return new LadingError("usage", `${inState(id, state)}, and ${rule}.`, `See: lading status ${id}`);
 }
 
 export async function approve(services: Services, id: string): Promise<void> {

@@ -8,7 +8,7 @@ import {
 } from "../postgres/deliveries.js";
 import { dropStaging } from "../postgres/staging.js";
 import type { Services } from "./services.js";
-import { startWorkflow, wakeSuccessors } from "./workflows.js";
+import { startWorkflow, wakeSuccessors, workflowStatus } from "./workflows.js";
 
 /** The last step of every attempt, however it ended. Safe to repeat. */
 export async function closeAttempt(services: Services, attempt: Attempt): Promise<void> {
@@ -21,13 +21,10 @@ export async function closeAttempt(services: Services, attempt: Attempt): Promis
 
 async function mendIfOrphaned(services: Services, delivery: StoredDelivery): Promise<void> {
   const { id } = delivery;
-  const workflow = await services.temporal.callIfFound((client) =>
-    client.workflow.getHandle(workflowIdOf(delivery)).describe(),
-  );
-  const status = workflow?.status.name;
-  if (status === "RUNNING" || status === "CONTINUED_AS_NEW") return;
+  const status = await workflowStatus(services, workflowIdOf(delivery));
+  if (status === "running") return;
 
-  const message = `Its workflow ended as ${status?.toLowerCase()} before the publish. To try again, run: lading replay ${id}`;
+  const message = `Its workflow ended as ${status} before the publish. To try again, run: lading replay ${id}`;
   const wasLost = status !== undefined && (await endAttempt(services.db, delivery, { code: "workflow-lost", message }));
   if (wasLost) await closeAttempt(services, delivery);
 

@@ -1,26 +1,17 @@
 import { setTimeout } from "node:timers/promises";
 import { isActive, isSuccess } from "../domain/delivery.js";
-import { hasCode } from "../domain/errors.js";
 import type { Receipt } from "../domain/receipt.js";
 import type { FollowOptions } from "../domain/requests.js";
 import { deliveryVersion, listReceipts, loadReceipt } from "../postgres/receipts.js";
 import { sweep } from "./ending.js";
 import type { Services } from "./services.js";
 import { signalArrivals } from "./sight.js";
-import { hasWorker } from "./workflows.js";
+import { unlessUnreachable, Vigil } from "./vigil.js";
 
-const checkOnTemporalEvery = 3_000;
 const readProgressEvery = 250;
 const lookForFilesEvery = 1_000;
-/** How long to wait for Postgres to come back, and for a failed delivery's staged rows to go. */
-const patience = { outage: 60_000, closing: 1_000 };
-
-/** Receipts are in Postgres, so they can be read while Temporal is away. */
-async function unlessUnreachable(work: Promise<unknown>): Promise<void> {
-  await work.catch((error: unknown) => {
-    if (!hasCode(error, "unreachable")) throw error;
-  });
-}
+/** How long to wait for a failed delivery's staged rows to go. */
+const longestClosing = 1_000;
 
 export async function currentReceipt(services: Services, id: string): Promise<Receipt> {
   await unlessUnreachable(sweep(services, id));
@@ -36,7 +27,7 @@ function isSettled({ state, closedAt, lastError }: Receipt, inThisStateFor: numb
   if (isActive(state)) return false;
   if (state === "held" || closedAt !== null) return true;
   // Its files are about to be released, unless an outage delays that.
-  return isSuccess(state) ? lastError !== null : inThisStateFor > patience.closing;
+  return isSuccess(state) ? lastError !== null : inThisStateFor > longestClosing;
 }
 
 /** Waits until a delivery has ended or is held. */
@@ -45,17 +36,24 @@ export async function follow(
   id: string,
   { onProgress, signal }: FollowOptions = {},
 ): Promise<Receipt> {
-  const since = { start: Date.now(), state: Date.now(), read: Date.now(), checked: Date.now(), looked: Date.now() };
+  const since = { start: Date.now(), state: Date.now(), read: Date.now(), looked: Date.now() };
+  const vigil = new Vigil(services, { delivery: id }, () => sweep(services, id));
   let receipt = await loadReceipt(services.db, id);
   let version = "";
-  let warned = false;
 
-  const checkOnTemporal = async (): Promise<void> => {
-    await sweep(services, id);
-    const { taskQueue } = await services.settings();
-    if (warned || (await hasWorker(services, taskQueue))) return;
-    warned = true;
-    services.log.warn({ delivery: id }, `No worker is polling task queue ${taskQueue}. Start one with: lading worker`);
+  const refresh = async (): Promise<void> => {
+    if (receipt.deadline !== null && Date.now() - since.looked > lookForFilesEvery + receipt.pending.length) {
+      // Whoever follows a delivery may have no access to its source, and the workflow manages without.
+      await signalArrivals(services, id).catch(() => {});
+      since.looked = Date.now();
+    }
+    const before = version;
+    version = await deliveryVersion(services.db, id);
+    if (version === before && Date.now() - since.read < readProgressEvery) return;
+    const next = await loadReceipt(services.db, id);
+    if (next.state !== receipt.state) since.state = Date.now();
+    since.read = Date.now();
+    receipt = next;
   };
 
   while (!isSettled(receipt, Date.now() - since.state)) {
@@ -63,26 +61,7 @@ export async function follow(
     // Often at first, so that a small delivery is not kept waiting, and never so often as to slow a large one.
     const pause = Math.min(Math.max(20, (Date.now() - since.start) / 150), 500) + receipt.files.length / 10;
     await setTimeout(pause, undefined, { signal });
-    try {
-      if (Date.now() - since.checked > checkOnTemporalEvery) {
-        await unlessUnreachable(checkOnTemporal());
-        since.checked = Date.now();
-      }
-      if (receipt.deadline !== null && Date.now() - since.looked > lookForFilesEvery + receipt.pending.length) {
-        // Whoever follows a delivery may have no access to its source, and the workflow manages without.
-        await signalArrivals(services, id).catch(() => {});
-        since.looked = Date.now();
-      }
-      const before = version;
-      version = await deliveryVersion(services.db, id);
-      if (version === before && Date.now() - since.read < readProgressEvery) continue;
-      const next = await loadReceipt(services.db, id);
-      if (next.state !== receipt.state) since.state = Date.now();
-      since.read = Date.now();
-      receipt = next;
-    } catch (error) {
-      if (!hasCode(error, "unreachable") || Date.now() - since.read > patience.outage) throw error;
-    }
+    await vigil.look(refresh);
   }
   return receipt;
 }

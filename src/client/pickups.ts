@@ -8,7 +8,7 @@ import { loadPickupRun } from "../postgres/pickup-runs.js";
 import type { pickup } from "../workflows/index.js";
 import { planPickup } from "./pickup-plan.js";
 import type { Services } from "./services.js";
-import { hasWorker } from "./workflows.js";
+import { hasWorker, noWorkerOn } from "./workflows.js";
 
 const explainDelayAfter = 3_000;
 
@@ -47,9 +47,7 @@ async function untilEnded(services: Services, workflowId: string): Promise<void>
     const waited = Date.now() - startedAt;
     const outage = raw.pendingActivities?.[0]?.lastFailure?.message;
     const lacksWorker = waited > explainDelayAfter && !(await hasWorker(services, taskQueue));
-    const delay = lacksWorker
-      ? `No worker is polling task queue ${taskQueue}. Start one with: lading worker`
-      : outage && `Retrying after: ${outage}`;
+    const delay = lacksWorker ? noWorkerOn(taskQueue) : outage && `Retrying after: ${outage}`;
     if (delay && delay !== lastDelay) services.log.warn({ workflowId }, (lastDelay = delay));
     await setTimeout(Math.min(Math.max(25, waited / 20), 1_000));
   }

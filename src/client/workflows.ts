@@ -49,8 +49,18 @@ export async function wakeSuccessors(services: Services, attempt: Attempt): Prom
   await Promise.allSettled(successors.map((next) => signalWorkflow(services, next, "wake", `${attempt.id} made way`)));
 }
 
+/** Such as `running` or `terminated`. Undefined if it was never started, or Temporal has forgotten it. */
+export async function workflowStatus({ temporal }: Services, workflowId: string): Promise<string | undefined> {
+  const workflow = await temporal.callIfFound((client) => client.workflow.getHandle(workflowId).describe());
+  return workflow?.status.name === "CONTINUED_AS_NEW" ? "running" : workflow?.status.name.toLowerCase();
+}
+
 export async function hasWorker({ temporal }: Services, taskQueue: string): Promise<boolean> {
   return (await workersPolling(temporal, taskQueue)).length > 0;
+}
+
+export function noWorkerOn(taskQueue: string): string {
+  return `No worker is polling task queue ${taskQueue}. Start one with: lading worker`;
 }
 
 /** Their identities, such as `4021@host`. */

@@ -4,15 +4,8 @@ import type { Digest } from "../domain/copy.js";
 import { LadingError } from "../domain/errors.js";
 import type { Location } from "../domain/settings.js";
 import { translate } from "../storage/folder/errors.js";
-import { describeLocation, type Storage, type Storages } from "../storage/index.js";
-
-type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
-
-async function sha256Of(bytes: Bytes): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const part of bytes) hash.update(part);
-  return hash.digest("hex");
-}
+import { describeLocation, type Bytes, type Storage, type Storages } from "../storage/index.js";
+import { sha256Of } from "../storage/versions.js";
 
 /** A place where files are added and never changed. */
 export class Lake {

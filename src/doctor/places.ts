@@ -6,7 +6,7 @@ import { isIgnored } from "../domain/paths.js";
 import { LadingError } from "../domain/errors.js";
 import type { CopyTo, Decryption, Location, Settings, Source } from "../domain/settings.js";
 import type { StoredFile } from "../domain/stored-file.js";
-import { formatCount } from "../domain/units.js";
+import { countOf, formatCount } from "../domain/units.js";
 import type { Sql } from "../postgres/database.js";
 import { knownArrivals } from "../postgres/register.js";
 import { describeLocation, type Storages } from "../storage/index.js";
@@ -63,7 +63,7 @@ export async function checkSource(
 
   const writing =
     source.afterPickup === "keep" ? "" : await requireWritable(location, "Allow it, or set `afterPickup: keep`.");
-  const count = `${formatCount(taken)} ${taken === 1 ? "manifest" : "manifests"}`;
+  const count = countOf(taken, "manifest");
   const message = `${describeLocation(location)} can be read, and \`lading listen\` would take ${count}.${writing}`;
   if (refusals.length === 0) return message;
   return { warning: `${message} It would refuse ${formatCount(refusals.length)}. The first: ${refusals[0]}` };

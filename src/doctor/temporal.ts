@@ -1,6 +1,6 @@
 import { missingSearchAttributes } from "../client/search-attributes.js";
 import type { Temporal } from "../client/temporal.js";
-import { workersPolling } from "../client/workflows.js";
+import { noWorkerOn, workersPolling } from "../client/workflows.js";
 import { searchAttributeNames } from "../domain/temporal-names.js";
 import type { Result } from "./findings.js";
 
@@ -22,5 +22,5 @@ export async function checkSearchAttributes(temporal: Temporal): Promise<Result>
 export async function checkWorkers(temporal: Temporal, taskQueue: string): Promise<Result> {
   const workers = await workersPolling(temporal, taskQueue);
   if (workers.length > 0) return `Task queue ${taskQueue} is polled by ${workers.join(", ")}.`;
-  return { warning: `No worker is polling task queue ${taskQueue}. Start one with: lading worker` };
+  return { warning: noWorkerOn(taskQueue) };
 }

@@ -2,7 +2,7 @@ import { sum } from "./counts.js";
 import type { Attempt, Delivery, DeliveryFile } from "./delivery.js";
 import { LadingError } from "./errors.js";
 import type { Feed } from "./feed.js";
-import { formatCount } from "./units.js";
+import { countOf, formatCount } from "./units.js";
 
 const findingsInMessage = 5;
 
@@ -21,7 +21,7 @@ export function reconcile(attempt: Attempt, files: readonly DeliveryFile[]): voi
   const findings = files.flatMap(({ name, declared, read }) =>
     declared === null || declared === read
       ? []
-      : [`${name} has ${formatCount(read)} records, but the manifest says ${formatCount(declared)}.`],
+      : [`${name} has ${countOf(read, "record")}, but the manifest says ${formatCount(declared)}.`],
   );
   if (findings.length > 0) throw new LadingError("count-mismatch", firstFew(findings), resendStep(attempt));
 }
@@ -43,7 +43,7 @@ export function excessRejects(
     const rejected = sum(own, rejectedIn);
     const allowed = rejectsAllowed(feed, read);
     if (rejected <= allowed) return [];
-    const share = `${formatCount(rejected)} of ${formatCount(read)} records`;
+    const share = `${formatCount(rejected)} of ${countOf(read, "record")}`;
     return [`Feed ${feed.name} rejected ${share}, and its maxRejects allows ${formatCount(allowed)}.`];
   });
 }

@@ -6,6 +6,11 @@ export function printable(text: string): string {
   );
 }
 
+/** How a sentence says that a delivery or a transfer is in a state. */
+export function inState(id: string, state: string): string {
+  return `${id} ${state === "failed" ? "has" : "is"} ${state}`;
+}
+
 export function shortened(text: string, length: number): string {
   const characters = [...text];
   return characters.length <= length ? text : `…${characters.slice(1 - length).join("")}`;

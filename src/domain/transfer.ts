@@ -50,6 +50,8 @@ export interface Transfer {
   properties: TransferProperties | null;
   target: string | null;
   build: Build | null;
+  /** Whether the build is known to have reached the target. */
+  placed: boolean;
   /** Milliseconds until it expires. */
   expiresIn: number | null;
 }

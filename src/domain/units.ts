@@ -57,6 +57,11 @@ export function formatCount(count: number): string {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
+/** `1 record`, `1,300 records`. */
+export function countOf(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 function wholeNumber(value: number): number | undefined {
   return value <= Number.MAX_SAFE_INTEGER ? Math.round(value) : undefined;
 }

@@ -1,6 +1,6 @@
 import { feedOf, type Delivery, type DeliveryFile } from "./delivery.js";
 import { nameInSummary, shortened } from "./text.js";
-import { formatCount } from "./units.js";
+import { countOf, formatCount } from "./units.js";
 
 /** Files that the workflow hands to one activity, or one large file that it plans and then stages chunk by chunk. */
 export interface Work {
@@ -68,7 +68,7 @@ export function filesInBrief(files: DeliveryFile[]): FilesInBrief {
   const waiting = files.filter((file) => file.state === "waiting");
   const statusOf = ({ state, waitingFor, read }: DeliveryFile): string => {
     if (state === "waiting") return `waiting for ${shortened(waitingFor ?? "a first look", 300)}`;
-    return state === "staged" ? `staged, ${formatCount(read)} records` : "staging";
+    return state === "staged" ? `staged, ${countOf(read, "record")}` : "staging";
   };
   return {
     total: files.length,

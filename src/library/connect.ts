@@ -75,7 +75,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Lading> {
     pickup: (name, options) => runPickup(services, name, options),
 
     putPiece: (piece) => putPiece(services, piece),
-    followTransfer: (id) => followTransfer(services, id),
+    followTransfer: (id, options) => followTransfer(services, id, options),
 
     receipt: (id) => currentReceipt(services, id),
     receipts: (limit = 100) => currentReceipts(services, limit),

@@ -40,7 +40,7 @@ export interface Lading {
   /** Hands in one piece, and gives its transfer's receipt as it then stands. */
   putPiece(piece: PieceToPut): Promise<TransferReceipt>;
   /** Waits until a transfer has ended. */
-  followTransfer(id: string): Promise<TransferReceipt>;
+  followTransfer(id: string, options?: Pick<FollowOptions, "signal">): Promise<TransferReceipt>;
 
   receipt(id: string): Promise<Receipt>;
   /** Newest first. The default limit is 100. */

@@ -1,9 +1,8 @@
-import { realpath } from "node:fs/promises";
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import { LadingError } from "../domain/errors.js";
 import type { Feed } from "../domain/feed.js";
 import type { DataFile } from "../records/reader.js";
-import { openStorage } from "../storage/index.js";
+import { requireLocalFile } from "../storage/index.js";
 import { Field } from "./field.js";
 import { nameColumns, snakeCase } from "./names.js";
 import { requireFewEnough, samplesOf } from "./sample.js";
@@ -25,10 +24,7 @@ function soundsLikeKey(field: string, position: number): boolean {
 }
 
 async function openFile(path: string): Promise<DataFile> {
-  const real = await realpath(path).catch(() => undefined);
-  const folder = real === undefined ? undefined : await openStorage({ kind: "folder", path: dirname(real) });
-  const file = await folder?.stat(basename(real!));
-  if (!folder || !file) throw new LadingError("usage", `There is no file ${path}.`);
+  const { folder, file } = await requireLocalFile(path);
   return { name: basename(path), size: file.size, read: (range) => folder.read(file, range) };
 }
 

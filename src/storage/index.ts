@@ -1,4 +1,5 @@
 export { describeLocation } from "./describe-location.js";
+export { findLocalFile, requireLocalFile } from "./local-file.js";
 export { openStorage } from "./open-storage.js";
-export type { Disposal, ListOptions, Storage } from "./storage.js";
+export type { Bytes, Disposal, ListOptions, Storage } from "./storage.js";
 export { Storages } from "./storages.js";

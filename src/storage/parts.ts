@@ -1,3 +1,4 @@
+import type { Bytes } from "./storage.js";
 export interface Part {
   bytes: Buffer;
   index: number;
@@ -7,10 +8,7 @@ export interface Part {
 }
 
 /** Cuts bytes of unknown length into parts of the sizes asked for. There is always a last part, if only an empty one. */
-export async function* partsOf(
-  bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  sizeOf: (index: number) => number,
-): AsyncIterable<Part> {
+export async function* partsOf(bytes: Bytes, sizeOf: (index: number) => number): AsyncIterable<Part> {
   let gathered: Uint8Array[] = [];
   let length = 0;
   let index = 0;

@@ -7,6 +7,8 @@ export interface ListOptions {
   skip?: (directory: string) => boolean;
 }
 
+export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
 /** What became of a move or a removal. Only `done` has touched anything. */
 export type Disposal = "done" | "gone" | "changed" | "occupied";
 
@@ -25,11 +27,7 @@ export interface Storage {
    */
   read(file: StoredFile, range?: ByteRange, pool?: BufferPool): AsyncIterable<Buffer>;
   /** Nobody sees the file until it is whole. Gives undefined if the path is taken and may not be overwritten. */
-  write(
-    path: string,
-    bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-    options: { overwrite: boolean },
-  ): Promise<StoredFile | undefined>;
+  write(path: string, bytes: Bytes, options: { overwrite: boolean }): Promise<StoredFile | undefined>;
   /** Moves this version only. Repeating a move that a crash interrupted finishes it. */
   move(file: StoredFile, to: string, options: { overwrite: boolean }): Promise<Disposal>;
   /** Removes this version only. */

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { hasCode } from "../domain/errors.js";
 import type { StoredFile } from "../domain/stored-file.js";
-import type { Storage } from "./storage.js";
+import type { Bytes, Storage } from "./storage.js";
 
 /** Why this version cannot be moved or removed, given what is at its path now. */
 export function obstacleTo(file: StoredFile, current: StoredFile | undefined): "gone" | "changed" | undefined {
@@ -16,10 +16,10 @@ export function falseIfChanged(error: unknown): false {
 }
 
 export async function haveSameBytes(storage: Storage, one: StoredFile, other: StoredFile): Promise<boolean> {
-  return one.size === other.size && (await digestOf(storage.read(one))) === (await digestOf(storage.read(other)));
+  return one.size === other.size && (await sha256Of(storage.read(one))) === (await sha256Of(storage.read(other)));
 }
 
-async function digestOf(bytes: AsyncIterable<Buffer>): Promise<string> {
+export async function sha256Of(bytes: Bytes): Promise<string> {
   const hash = createHash("sha256");
   for await (const buffer of bytes) hash.update(buffer);
   return hash.digest("hex");

@@ -6,7 +6,7 @@ import type { Piece } from "../domain/pieces.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { propertiesSuffix, type PieceProperties } from "../domain/transfer.js";
 import type { BufferPool } from "../storage/buffer-pool.js";
-import type { Storage } from "../storage/index.js";
+import type { Bytes, Storage } from "../storage/index.js";
 
 const largestProperties = 64 * 1024;
 /** Properties that still end early after this long are broken, and not just slow. */
@@ -22,7 +22,7 @@ export async function writePiece(
   directory: string,
   mark: string,
   properties: PieceProperties,
-  body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  body: Bytes,
 ): Promise<StoredFile> {
   // A leading dot would hide it from the listener.
   const stem = baseNameOf(pathWithin("", properties.SourceName)).replace(/^\.+/, "");

@@ -1,11 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import type { Step } from "../../src/activities/boundary.js";
 import { transferSteps } from "../../src/activities/transfers/index.js";
+import { followTransfer } from "../../src/client/transfers/follow.js";
 import { putPiece } from "../../src/client/transfers/put.js";
-import { LadingError } from "../../src/domain/errors.js";
+import { LadingError, problemOf } from "../../src/domain/errors.js";
+import { silentLog } from "../../src/domain/log.js";
 import { loadTransferReceipt } from "../../src/postgres/transfers/receipts.js";
 import type { Storage } from "../../src/storage/index.js";
 import { Project } from "../support/project.js";
@@ -19,7 +21,7 @@ beforeAll(async () => {
 });
 afterAll(() => project.close());
 
-const { collectPieces, joinPieces, closeTransfer } = transferSteps;
+const { collectPieces, joinPieces, failTransfer, closeTransfer } = transferSteps;
 const read = (path: string) => readFileSync(join(project.inbox, path), "utf8");
 const start = Date.now();
 let transfers = 0;
@@ -132,6 +134,38 @@ test.each([
   rmSync(join(project.inbox, removed), { recursive: true });
   await finish(joining);
   expect(read("taken.csv")).toBe(expected);
+});
+
+test("a new file whose build is removed fails the transfer, and its pieces stay", async () => {
+  const joining = await append("removed.csv", "new\n");
+  const crashing = crashingAt((point) => point === "before move");
+  await expect(finish(joining, crashing)).rejects.toThrow("gone");
+  rmSync(join(project.inbox, ".lading/builder"), { recursive: true });
+
+  const problem = await finish(joining).then(() => undefined, problemOf);
+  expect(problem).toMatchObject({ code: "file-missing", message: expect.stringContaining("nor at removed.csv") });
+  await failTransfer(step, joining, problem!);
+  expect(await closeTransfer(step, joining)).toMatchObject({ state: "failed" });
+  expect(project.list("pieces").filter((name) => name.startsWith("removed"))).toHaveLength(2);
+});
+
+test("a file that a delivery took before the crash was noticed is not joined again", async () => {
+  const joining = await append("early.csv", "new\n");
+  const crashing = crashingAt(() => existsSync(join(project.inbox, "early.csv.tok")));
+  await expect(finish(joining, crashing)).rejects.toThrow("gone");
+  for (const name of ["early.csv", "early.csv.tok"]) rmSync(join(project.inbox, name));
+
+  expect(await finish(joining)).toMatchObject({ state: "joined" });
+  expect(existsSync(join(project.inbox, "early.csv"))).toBe(false);
+});
+
+test("following a transfer says so when no worker is there", async () => {
+  const { id } = await append("unattended.csv", "new\n");
+  const stop = new AbortController();
+  const log = { ...silentLog, warn: (_: object, warning: string) => stop.abort(warning) };
+  await expect(followTransfer({ ...step, log }, id, stop)).rejects.toMatchObject({
+    cause: expect.stringContaining("No worker is polling"),
+  });
 });
 
 test("a file of many buffers comes out whole, although they are used again", async () => {

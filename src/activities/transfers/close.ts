@@ -6,6 +6,7 @@ import { baseNameOf, isPartialUpload } from "../../domain/paths.js";
 import { conflictsAmong } from "../../domain/pieces.js";
 import { firstFew } from "../../domain/reconcile.js";
 import type { Joining } from "../../domain/temporal-names.js";
+import { inState } from "../../domain/text.js";
 import { hasEnded, transferProgress, type Transfer, type TransferReceipt } from "../../domain/transfer.js";
 import { loadPieces, updatePieces } from "../../postgres/transfers/pieces.js";
 import { loadTransferReceipt } from "../../postgres/transfers/receipts.js";
@@ -51,7 +52,7 @@ export async function closeTransfer(step: Step, joining: Joining): Promise<Trans
   const receipt = await loadTransferReceipt(step.db, id);
   const { state, size, error } = receipt;
   const fields = { transfer: id, state, code: error?.code };
-  step.log[state === "failed" ? "error" : "info"](fields, `${id} is ${state}. ${transferProgress(receipt)}`);
+  step.log[state === "failed" ? "error" : "info"](fields, `${inState(id, state)}. ${transferProgress(receipt)}`);
   return { state, size, error };
 }
 
@@ -87,7 +88,7 @@ async function releasePieces(step: Step, site: Site, { id, properties }: Transfe
 
 export async function notifyOfTransfer(step: Step, { id }: Joining): Promise<void> {
   const receipt = await loadTransferReceipt(step.db, id);
-  const text = `${id} is failed. ${receipt.error!.message}`;
+  const text = `${inState(id, "failed")}. ${receipt.error!.message}`;
   await post(step, { event: "failed", text, ...receipt, link: await step.temporal.linkTo(id) });
 }
 

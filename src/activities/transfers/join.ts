@@ -6,7 +6,7 @@ import { piecesToJoin, type Piece } from "../../domain/pieces.js";
 import type { Joining } from "../../domain/temporal-names.js";
 import type { Build, Transfer } from "../../domain/transfer.js";
 import { loadPieces, updatePieces } from "../../postgres/transfers/pieces.js";
-import { giveUpTurn, markJoined, recordBuild } from "../../postgres/transfers/turn.js";
+import { giveUpTurn, markJoined, markPlaced, recordBuild } from "../../postgres/transfers/turn.js";
 import { BufferPool } from "../../storage/buffer-pool.js";
 import type { Input } from "../../transfers/header.js";
 import { join } from "../../transfers/join.js";
@@ -29,9 +29,11 @@ export function joinPieces(step: Step, joining: Joining): Promise<void> {
     try {
       const build = transfer.build ?? (await buildFile(step, site, transfer));
       if (!build) return;
-      if ((await placeBuild(site.storage, build, transfer.target!)) === "outdated") {
+      if (!transfer.placed && (await placeBuild(site.storage, build, transfer.target!)) === "outdated") {
         return await giveUpTurn(step.db, transfer.id, build);
       }
+      // Once it has a token, a delivery may take the target, which then proves nothing any more.
+      await markPlaced(step.db, transfer.id, build);
       await writeToken(step, site, transfer);
       await markJoined(step.db, transfer.id, build);
     } catch (error) {

@@ -1,8 +1,8 @@
 import { putPiece } from "../../client/transfers/put.js";
-import { LadingError } from "../../domain/errors.js";
 import { bodyPathOf, isPropertiesFile, propertiesSuffix } from "../../domain/transfer.js";
+import { findLocalFile, requireLocalFile } from "../../storage/index.js";
 import { readProperties } from "../../transfers/piece-files.js";
-import { findLocalFile, propertiesFrom, type PieceOptions } from "../piece-options.js";
+import { propertiesFrom, type PieceOptions } from "../piece-options.js";
 import { withServices } from "../session.js";
 import { printTransfer } from "../transfer-receipt.js";
 
@@ -13,8 +13,7 @@ interface PutOptions extends PieceOptions {
 
 export default async function put(options: PutOptions, named: string): Promise<number> {
   const path = isPropertiesFile(named) ? bodyPathOf(named) : named;
-  const local = await findLocalFile(path);
-  if (!local) throw new LadingError("usage", `There is no file ${path}.`);
+  const local = await requireLocalFile(path);
   const beside = await findLocalFile(path + propertiesSuffix);
   const written = beside && (await readProperties(beside.folder, beside.file));
   const properties = propertiesFrom(options, written ?? {});

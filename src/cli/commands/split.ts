@@ -6,12 +6,12 @@ import type { RecordSeparator } from "../../domain/feed.js";
 import type { ByteRange } from "../../domain/stored-file.js";
 import { printable } from "../../domain/text.js";
 import { bodyPathOf } from "../../domain/transfer.js";
-import { formatCount, parseSize } from "../../domain/units.js";
-import { openStorage } from "../../storage/index.js";
+import { countOf, parseSize } from "../../domain/units.js";
+import { openStorage, requireLocalFile } from "../../storage/index.js";
 import { writePiece } from "../../transfers/piece-files.js";
 import { split, transferIdOf, type SplitRules } from "../../transfers/split.js";
 import { countArgument } from "../options.js";
-import { findLocalFile, propertiesFrom, type PieceOptions } from "../piece-options.js";
+import { propertiesFrom, type PieceOptions } from "../piece-options.js";
 
 interface SplitOptions extends PieceOptions, Pick<SplitRules, "by" | "delimiter"> {
   size: string;
@@ -29,9 +29,7 @@ function sizeOf({ by, size }: SplitOptions): number {
 }
 
 export default async function splitFile(options: SplitOptions, path: string): Promise<void> {
-  const local = await findLocalFile(path);
-  if (!local) throw new LadingError("usage", `There is no file ${path}.`);
-  const { folder, file } = local;
+  const { folder, file } = await requireLocalFile(path);
 
   // The options are checked before the file is read. The ID and the total follow from it.
   const { PieceNumber, ...given } = propertiesFrom(options, {
@@ -62,6 +60,6 @@ export default async function splitFile(options: SplitOptions, path: string): Pr
     const written = await writePiece(out, "", mark, { ...shared, PieceNumber: PieceNumber + at }, bodyOf(range));
     pieces.push(join(options.out, bodyPathOf(written.path)));
   }
-  const text = `Wrote ${formatCount(pieces.length)} pieces of transfer ${TransferId} to ${options.out}`;
+  const text = `Wrote ${countOf(pieces.length, "piece")} of transfer ${TransferId} to ${options.out}`;
   console.log(options.json ? JSON.stringify({ ...shared, pieces }, null, 2) : printable(text));
 }

@@ -1,7 +1,7 @@
 import type { CopyReceipt } from "../../domain/copy.js";
 import { sum } from "../../domain/counts.js";
 import { printable } from "../../domain/text.js";
-import { formatCount } from "../../domain/units.js";
+import { countOf, formatCount } from "../../domain/units.js";
 import type { Trace } from "../../postgres/copies/receipts.js";
 
 /** A line for each lake. `--json` has every chunk. */
@@ -9,10 +9,13 @@ export function copyLines(copies: CopyReceipt[]): string[] {
   return [...new Set(copies.map((copy) => copy.lake))].map((lake) => {
     const own = copies.filter((copy) => copy.lake === lake);
     const { manifest } = own[0]!;
-    const records = formatCount(sum(own, (copy) => copy.records));
-    if (manifest !== null) return `Copied ${records} records to ${lake}, listed in ${manifest}`;
+    const records = countOf(
+      sum(own, (copy) => copy.records),
+      "record",
+    );
+    if (manifest !== null) return `Copied ${records} to ${lake}, listed in ${manifest}`;
     const written = own.filter((copy) => copy.writtenAt !== null).length;
-    return `The copy in ${lake} has ${formatCount(written)} of ${formatCount(own.length)} chunks, and no manifest.`;
+    return `The copy in ${lake} has ${formatCount(written)} of ${countOf(own.length, "chunk")}, and no manifest.`;
   });
 }
 
@@ -21,7 +24,7 @@ function traceLines(trace: Trace): string[] {
     trace.name,
     `  delivery    ${trace.delivery} (${trace.state})`,
     `  file        ${trace.path} in ${trace.source}`,
-    `  chunk       ${trace.chunk} (${trace.chunk + 1} of ${trace.chunks}), ${formatCount(trace.records)} records`,
+    `  chunk       ${trace.chunk} (${trace.chunk + 1} of ${trace.chunks}), ${countOf(trace.records, "record")}`,
     `  runtime     ${trace.runtime}`,
     `  start date  ${trace.startDate}`,
     `  lake        ${trace.lake}`,

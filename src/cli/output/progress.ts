@@ -1,7 +1,7 @@
 import type { Log } from "../../domain/log.js";
 import type { Receipt } from "../../domain/receipt.js";
-import { printable } from "../../domain/text.js";
-import { formatCount, formatDuration } from "../../domain/units.js";
+import { inState, printable } from "../../domain/text.js";
+import { countOf, formatCount, formatDuration } from "../../domain/units.js";
 import { logTo, plainLog } from "./plain-log.js";
 import { pendingLines } from "./receipt.js";
 
@@ -17,7 +17,7 @@ const barWidth = 24;
 const plainLineEvery = 5_000;
 
 function headline({ id, state, counts: { read, declared } }: Receipt): string {
-  return `${id} is ${state}: ${formatCount(read)}${declared === null ? "" : ` of ${formatCount(declared)}`} records read`;
+  return `${inState(id, state)}: ${declared === null ? "" : `${formatCount(read)} of `}${countOf(declared ?? read, "record")} read`;
 }
 
 function bar({ counts: { read, declared } }: Receipt): string[] {

@@ -1,8 +1,8 @@
 import { outcomes, recordsIn, sum } from "../../domain/counts.js";
 import { isOpen } from "../../domain/delivery.js";
 import type { PendingFile, Receipt } from "../../domain/receipt.js";
-import { printable } from "../../domain/text.js";
-import { formatCount } from "../../domain/units.js";
+import { inState, printable } from "../../domain/text.js";
+import { countOf, formatCount } from "../../domain/units.js";
 import { copyLines } from "./copies.js";
 import { table, type Cell } from "./table.js";
 
@@ -13,7 +13,8 @@ export const toTheSecond = (time: string): string => `${time.slice(0, 19).replac
 
 function pendingLine({ name, waitingFor, chunks, chunksStaged }: PendingFile): string {
   if (waitingFor !== null) return `${name} waits for ${waitingFor}.`;
-  return chunks > 0 ? `${name} has ${chunksStaged} of ${chunks} chunks staged.` : `${name} waits for a worker.`;
+  if (chunks === 0) return `${name} waits for a worker.`;
+  return chunks === 1 ? `${name} is being staged.` : `${name} has ${chunksStaged} of ${chunks} chunks staged.`;
 }
 
 /** Why the delivery has not ended yet. */
@@ -45,7 +46,7 @@ function outcomeLine({ state, counts, removedRows }: Receipt): string[] {
     .map((outcome) => `${formatCount(counts[outcome])} ${outcome}`);
   const isCounted =
     recordsIn(counts) === counts.read && (state === "failed" ? counts.rejected < counts.read : counts.read > 0);
-  const rows = removedRows > 0 ? `; ${formatCount(removedRows)} rows removed` : "";
+  const rows = removedRows > 0 ? `; ${countOf(removedRows, "row")} removed` : "";
   const mood = state === "published" || state === "duplicate" ? "" : "If published: ";
   return isCounted ? [`${mood}${formatCount(counts.read)} read = ${parts.join(" + ")}${rows}`] : [];
 }
@@ -55,7 +56,7 @@ function closingLine({ id, state, attempt, tables, counts, removedRows }: Receip
   const subject = tables.join(", ") || "No table";
   const verb = tables.length > 1 ? "have" : "has";
   const effect = changed || tables.length === 0 ? "changed" : `not changed${isOpen(state) ? " yet" : ""}`;
-  return `${id} ${state === "failed" ? "has" : "is"} ${state}${attempt > 1 ? ` (attempt ${attempt})` : ""}. ${subject} ${verb} ${effect}.`;
+  return `${inState(id, state)}${attempt > 1 ? ` (attempt ${attempt})` : ""}. ${subject} ${verb} ${effect}.`;
 }
 
 export function receiptText(receipt: Receipt, link: string | undefined): string {

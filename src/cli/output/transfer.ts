@@ -1,4 +1,4 @@
-import { printable } from "../../domain/text.js";
+import { inState, printable } from "../../domain/text.js";
 import { transferProgress, type TransferReceipt } from "../../domain/transfer.js";
 import { toTheSecond } from "./receipt.js";
 import { table, type Cell } from "./table.js";
@@ -11,7 +11,7 @@ export function transferText(receipt: TransferReceipt, link: string | undefined)
     state === "waiting" && expiresAt && `It expires at ${toTheSecond(expiresAt)}.`,
     lastError && `Retrying after: ${lastError.message}`,
     ...warnings.map((warning) => `Warning: ${warning}`),
-    [`${id} is ${state}.`, target && `${target} has ${effect}.`, link].filter(Boolean).join(" "),
+    [`${inState(id, state)}.`, target && `${target} has ${effect}.`, link].filter(Boolean).join(" "),
   ]
     .flatMap((line) => (line ? [printable(line)] : []))
     .join("\n");

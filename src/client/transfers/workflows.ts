@@ -4,6 +4,7 @@ import type { Transfer } from "../../domain/transfer.js";
 import { unclosedTransfers } from "../../postgres/transfers/transfers.js";
 import type { transfer as transferWorkflow } from "../../workflows/index.js";
 import type { Services } from "../services.js";
+import { workflowStatus } from "../workflows.js";
 
 /** Makes a transfer's workflow look again, and starts it if it is not running. */
 export async function wakeTransfer(
@@ -31,7 +32,7 @@ export async function wakeTransfer(
 export async function sweepTransfers(services: Services): Promise<void> {
   const { taskQueue } = await services.settings();
   for (const transfer of await unclosedTransfers(services.db, taskQueue)) {
-    const workflow = await services.temporal.callIfFound((client) => client.workflow.getHandle(transfer.id).describe());
-    if (workflow?.status.name !== "RUNNING") await wakeTransfer(services, transfer, "wake", "its workflow was lost");
+    if ((await workflowStatus(services, transfer.id)) === "running") continue;
+    await wakeTransfer(services, transfer, "wake", "its workflow was lost");
   }
 }

@@ -1,5 +1,5 @@
 import { LadingError } from "../../domain/errors.js";
-import { formatCount } from "../../domain/units.js";
+import { countOf, formatCount } from "../../domain/units.js";
 import type { ForeignKey } from "../catalog/constraints.js";
 import { quoteName, type Transaction } from "../database.js";
 import type { Classified } from "./classify.js";
@@ -31,7 +31,7 @@ async function change(tx: Transaction, { load }: Classified, expected: number, s
   if (touched === expected) return;
   throw new LadingError(
     "table-refused",
-    `${load.table.name} took ${formatCount(touched)} of ${formatCount(expected)} changes.`,
+    `${load.table.name} took ${formatCount(touched)} of ${countOf(expected, "change")}.`,
     "Look for a trigger or a policy that skips rows, or a changed identity column, then replay.",
   );
 }

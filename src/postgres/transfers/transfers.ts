@@ -4,7 +4,7 @@ import type { Sql } from "../database.js";
 
 function findTransfers(sql: Sql, selection: string, values: unknown[]): Promise<Transfer[]> {
   return sql.rows(
-    `select id, state, task_queue as "taskQueue", settings, properties, target, build,
+    `select id, state, task_queue as "taskQueue", settings, properties, target, build, placed,
             (extract(epoch from expires_at - now()) * 1000)::bigint as "expiresIn"
      from lading._transfers where ${selection}`,
     values,

@@ -40,9 +40,13 @@ export async function recordBuild(sql: Sql, id: string, build: Build): Promise<b
 export async function giveUpTurn(sql: Sql, id: string, build: Build | null): Promise<void> {
   await sql.run(
     `update lading._transfers set state = 'waiting', build = null, behind = null
-     where id = $1 and state in ('queued', 'joining') and build is not distinct from $2::jsonb`,
+     where id = $1 and state in ('queued', 'joining') and build is not distinct from $2::jsonb and not placed`,
     [id, build],
   );
+}
+
+export async function markPlaced(sql: Sql, id: string, build: Build): Promise<void> {
+  await sql.run("update lading._transfers set placed = true where id = $1 and build = $2", [id, build]);
 }
 
 export async function markJoined(sql: Sql, id: string, build: Build): Promise<void> {

@@ -1,3 +1,4 @@
+import { countOf } from "../../domain/units.js";
 import { BlockWriter, columnsOf } from "../block-writer.js";
 import { toUtf8 } from "../encodings.js";
 import { asBuffer } from "../format.js";
@@ -59,5 +60,5 @@ function routesOf(layout: Layout, writer: BlockWriter): Route[] {
 
 function flawOf({ flaw, fields }: CsvRecord, expected: number): string | undefined {
   if (flaw) return "has text after the closing quote of a field";
-  return fields === expected ? undefined : `has ${fields} ${fields === 1 ? "field" : "fields"} instead of ${expected}`;
+  return fields === expected ? undefined : `has ${countOf(fields, "field")} instead of ${expected}`;
 }

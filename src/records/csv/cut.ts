@@ -1,7 +1,7 @@
 import iconv from "iconv-lite";
 import { LadingError } from "../../domain/errors.js";
 import type { Feed } from "../../domain/feed.js";
-import { formatCount } from "../../domain/units.js";
+import { countOf, formatCount } from "../../domain/units.js";
 import { spareBuffers, type Entry } from "../format.js";
 import { layoutOf } from "../layout.js";
 import { peek } from "../peek.js";
@@ -60,6 +60,6 @@ function checkTrailer(name: string, trailer: string, text: string | undefined, r
   }
   const count = match.groups?.count;
   if (count === undefined || Number(count) === records) return;
-  const finding = `${name} has ${formatCount(records)} records, but its trailer says ${formatCount(Number(count))}.`;
+  const finding = `${name} has ${countOf(records, "record")}, but its trailer says ${formatCount(Number(count))}.`;
   throw new LadingError("count-mismatch", finding, "Ask the sender to send it again.");
 }

@@ -6,7 +6,7 @@ import type { BufferPool } from "../buffer-pool.js";
 import { codeOf, fileChanged } from "../failures.js";
 import { rangeWithin } from "../ranges.js";
 import type { Root } from "../root.js";
-import type { Disposal, ListOptions, Storage } from "../storage.js";
+import type { Bytes, Disposal, ListOptions, Storage } from "../storage.js";
 import { haveSameBytes, obstacleTo } from "../versions.js";
 import { walk } from "../walk.js";
 import { entriesOf } from "./entries.js";
@@ -38,11 +38,7 @@ export class FolderStorage implements Storage {
     );
   }
 
-  write(
-    path: string,
-    bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-    { overwrite }: { overwrite: boolean },
-  ): Promise<StoredFile | undefined> {
+  write(path: string, bytes: Bytes, { overwrite }: { overwrite: boolean }): Promise<StoredFile | undefined> {
     return this.attempt(path, async (root) => {
       const target = await root.entry(path);
       return withTemporary(target, async (temporary) => {

@@ -1,6 +1,7 @@
 import { link, lstat, mkdir, open, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { codeOf } from "../failures.js";
+import type { Bytes } from "../storage.js";
 import { temporaryName } from "../temporary-name.js";
 import { ignoreMissing } from "./errors.js";
 
@@ -18,11 +19,7 @@ export async function withTemporary<T>(target: string, use: (temporary: string) 
   }
 }
 
-export async function writeToDisk(
-  path: string,
-  bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  mode?: number,
-): Promise<void> {
+export async function writeToDisk(path: string, bytes: Bytes, mode?: number): Promise<void> {
   const handle = await open(path, "wx", mode);
   try {
     await writeFile(handle, bytes);

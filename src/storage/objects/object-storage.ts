@@ -4,7 +4,7 @@ import type { ByteRange, StoredFile } from "../../domain/stored-file.js";
 import { fileChanged, patience, unreachable } from "../failures.js";
 import { partsOf } from "../parts.js";
 import { rangeWithin } from "../ranges.js";
-import type { Disposal, ListOptions, Storage } from "../storage.js";
+import type { Bytes, Disposal, ListOptions, Storage } from "../storage.js";
 import { falseIfChanged, haveSameBytes, obstacleTo } from "../versions.js";
 import { Keys, storedFile } from "./keys.js";
 import { Listing } from "./listing.js";
@@ -52,11 +52,7 @@ export class ObjectStorage implements Storage {
     }
   }
 
-  async write(
-    path: string,
-    bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-    { overwrite }: { overwrite: boolean },
-  ): Promise<StoredFile | undefined> {
+  async write(path: string, bytes: Bytes, { overwrite }: { overwrite: boolean }): Promise<StoredFile | undefined> {
     const key = this.keys.keyOf(path);
     let upload: Upload | undefined;
     let etag: string | undefined;

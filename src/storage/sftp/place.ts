@@ -4,6 +4,7 @@ import { finished } from "node:stream/promises";
 import { ignoring } from "../failures.js";
 import { partsOf } from "../parts.js";
 import { pipelined } from "../pipelined.js";
+import type { Bytes } from "../storage.js";
 import { temporaryName } from "../temporary-name.js";
 import { ignoreMissing, SftpFailure, status } from "./errors.js";
 import { statsOf } from "./files.js";
@@ -27,11 +28,7 @@ export async function withTemporary<T>(
   }
 }
 
-export async function upload(
-  session: Session,
-  path: string,
-  bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-): Promise<void> {
+export async function upload(session: Session, path: string, bytes: Bytes): Promise<void> {
   const handle = await session.request<Buffer>((sftp, done) => sftp.open(path, "w", done));
   const writes = pipelined(
     partsOf(bytes, () => writeSize),

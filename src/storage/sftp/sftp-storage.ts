@@ -3,7 +3,7 @@ import type { ByteRange, StoredFile } from "../../domain/stored-file.js";
 import { describeLocation } from "../describe-location.js";
 import { rangeWithin } from "../ranges.js";
 import type { Root } from "../root.js";
-import type { Disposal, ListOptions, Storage } from "../storage.js";
+import type { Bytes, Disposal, ListOptions, Storage } from "../storage.js";
 import { falseIfChanged, haveSameBytes, obstacleTo } from "../versions.js";
 import { walk } from "../walk.js";
 import { SftpFailure, translate } from "./errors.js";
@@ -40,11 +40,7 @@ export class SftpStorage implements Storage {
     );
   }
 
-  write(
-    path: string,
-    bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-    { overwrite }: { overwrite: boolean },
-  ): Promise<StoredFile | undefined> {
+  write(path: string, bytes: Bytes, { overwrite }: { overwrite: boolean }): Promise<StoredFile | undefined> {
     return this.create(path, overwrite, (session, temporary) => upload(session, temporary, bytes));
   }
 

@@ -15,6 +15,7 @@ create table lading._transfers (
   has_news boolean not null default false,
   behind text,
   build jsonb,
+  placed boolean not null default false,
   warnings text[] not null default '{}',
   error jsonb,
   last_error jsonb,

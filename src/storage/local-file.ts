@@ -1,0 +1,26 @@
+import { realpath } from "node:fs/promises";
+import { basename, dirname } from "node:path";
+import { LadingError } from "../domain/errors.js";
+import type { StoredFile } from "../domain/stored-file.js";
+import { openStorage } from "./open-storage.js";
+import type { Storage } from "./storage.js";
+
+/** A file that a person has named. It belongs to no source, so a link to it may lead anywhere. */
+export interface LocalFile {
+  folder: Storage;
+  file: StoredFile;
+}
+
+export async function findLocalFile(path: string): Promise<LocalFile | undefined> {
+  const real = await realpath(path).catch(() => undefined);
+  if (real === undefined) return undefined;
+  const folder = await openStorage({ kind: "folder", path: dirname(real) });
+  const file = await folder.stat(basename(real));
+  return file && { folder, file };
+}
+
+export async function requireLocalFile(path: string): Promise<LocalFile> {
+  const local = await findLocalFile(path);
+  if (!local) throw new LadingError("usage", `There is no file ${path}.`);
+  return local;
+}
