@@ -3,6 +3,7 @@ import type { Original } from "../copies/plan.js";
 import { writeCopy } from "../copies/write.js";
 import { hasCode } from "../domain/errors.js";
 import type { Ingestion } from "../domain/temporal-names.js";
+import { setOwesCopy } from "../postgres/copies/owed.js";
 import { StagedRecords } from "../postgres/copies/staged-records.js";
 import type { StoredDelivery } from "../postgres/deliveries.js";
 import { loadFiles } from "../postgres/files.js";
@@ -32,7 +33,7 @@ async function originalsByLake(step: Step, delivery: StoredDelivery): Promise<Or
 /** One lake's failure does not keep the copy from another. */
 export async function copy(step: Step, ingestion: Ingestion): Promise<void> {
   const delivery = await currentDelivery(step, ingestion);
-  if (delivery.closed) return;
+  if (delivery.closed || !delivery.owesCopy) return;
   const failures: unknown[] = [];
   for (const originals of await originalsByLake(step, delivery)) {
     try {
@@ -44,4 +45,5 @@ export async function copy(step: Step, ingestion: Ingestion): Promise<void> {
   }
   // An outage goes first, since only an outage is retried.
   if (failures.length > 0) throw failures.find((error) => hasCode(error, "unreachable")) ?? failures[0];
+  await setOwesCopy(step.db, delivery, false);
 }

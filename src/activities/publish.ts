@@ -51,7 +51,7 @@ export async function publish(step: Step, ingestion: Ingestion): Promise<Turn> {
 }
 
 async function turnOf(step: Step, delivery: StoredDelivery): Promise<Turn> {
-  const { state, error, origin, feeds } = delivery;
+  const { state, error, origin, owesCopy } = delivery;
   if (isActive(state)) return { state: "staging" };
   await wakeSuccessors(step, delivery);
   if (!isSuccess(state)) return { state: "held", reason: error!.message };
@@ -59,6 +59,6 @@ async function turnOf(step: Step, delivery: StoredDelivery): Promise<Turn> {
   return {
     state,
     releases: state !== "checked" && "source" in origin && settings.sources.get(origin.source)?.afterPickup !== "keep",
-    copies: state === "published" && feeds.some(({ name }) => settings.feeds.get(name)?.copyTo),
+    copies: owesCopy,
   };
 }

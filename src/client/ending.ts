@@ -15,7 +15,7 @@ export async function closeAttempt(services: Services, attempt: Attempt): Promis
   const delivery = await loadDelivery(services.db, attempt.id);
   if (delivery.attempt !== attempt.attempt || delivery.closed || isOpen(delivery.state)) return;
   if (!isSuccess(delivery.state)) await wakeSuccessors(services, delivery);
-  await dropStaging(services.db, delivery);
+  if (!delivery.owesCopy) await dropStaging(services.db, delivery);
   await markClosed(services.db, delivery);
 }
 

@@ -1,5 +1,6 @@
 import type { Contents, Delivery } from "../domain/delivery.js";
 import { LadingError } from "../domain/errors.js";
+import { reopenForCopy } from "../postgres/copies/owed.js";
 import { loadDelivery, type StoredDelivery } from "../postgres/deliveries.js";
 import { knownArrivals, registerReplay } from "../postgres/register.js";
 import { dropStaging } from "../postgres/staging.js";
@@ -46,10 +47,19 @@ export async function replayAttempt(services: Services, failed: StoredDelivery):
   return true;
 }
 
-/** Starts another attempt at a failed or cancelled delivery. Any other is left as it is, which gives false. */
+/** The workflow starts over, finds the delivery published, and goes on to the copy. */
+async function replayCopy(services: Services, published: StoredDelivery): Promise<boolean> {
+  await services.temporal.require();
+  if (!(await reopenForCopy(services.db, published))) return false;
+  await startWorkflow(services, published);
+  return true;
+}
+
+/** Starts another attempt at a failed or cancelled delivery, or at a failed copy. Anything else gives false. */
 export async function replay(services: Services, id: string): Promise<boolean> {
   await sweep(services, id);
   const delivery = await loadDelivery(services.db, id);
   if (delivery.checkOnly) throw new LadingError("usage", `${id} was a check.`, "Run `lading check` again instead.");
+  if (delivery.owesCopy) return replayCopy(services, delivery);
   return (delivery.state === "failed" || delivery.state === "cancelled") && replayAttempt(services, delivery);
 }

@@ -11,7 +11,7 @@ import { duration, httpUrl, text } from "./values.js";
 const shape = {
   taskQueue: text.prefault("lading").describe("The Temporal task queue that workers and commands share."),
   notify: httpUrl.optional().describe("Gets a JSON POST for each failed, held or overdue delivery."),
-  keepRejects: duration(0).prefault("30d").describe("How long rejects are kept."),
+  keepRejects: duration(0).prefault("30d").describe("How long rejects are kept, and the records of a failed copy."),
   sources: named(sourceDefinition).prefault({}).describe("The places where files land, by name."),
   feeds: named(feedDefinition).prefault({}).describe("The rules for each processType."),
   pickups: named(pickupDefinition).prefault({}).describe("Rules that select files which have no manifest, by name."),

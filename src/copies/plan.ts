@@ -1,6 +1,5 @@
 import { copyExtensions, type CopyField, type PlannedCopy } from "../domain/copy.js";
 import { feedOf, type Delivery, type DeliveryFile } from "../domain/delivery.js";
-import { LadingError } from "../domain/errors.js";
 import { baseNameOf } from "../domain/paths.js";
 import type { CopyTo } from "../domain/settings.js";
 import { formatTraceableName } from "../domain/traceable-names.js";
@@ -24,19 +23,6 @@ function stemFor({ runtime, startDate }: Delivery, { file, copyTo }: Original): 
   return stemOf(transactionId, baseNameOf(file.path), new Date(startDate));
 }
 
-function refuseSharedNames(delivery: Delivery, originals: Original[]): void {
-  const owners = new Map<string, string>();
-  for (const original of originals) {
-    const stem = stemFor(delivery, original);
-    const owner = owners.get(stem);
-    if (owner !== undefined) {
-      const finding = `${owner} and ${original.file.name} would both be copied as ${stem}.`;
-      throw new LadingError("name-taken", finding, "Ask the sender to give one of them another base name.");
-    }
-    owners.set(stem, original.file.name);
-  }
-}
-
 /** Each format has records that it would lose if they were written in the ordinary way. */
 async function fitToFormat(fields: CopyField[], { file, copyTo, staged }: Original): Promise<CopyField[]> {
   if (copyTo.format === "csv") return (await staged.hasBlankRecord(file.index, fields)) ? [...fields, padding] : fields;
@@ -44,7 +30,9 @@ async function fitToFormat(fields: CopyField[], { file, copyTo, staged }: Origin
   return fields.map((field, index) => (irregular[index] ? asText(field) : field));
 }
 
-async function planFile(sql: Sql, delivery: Delivery, original: Original): Promise<PlannedCopy[]> {
+type Unnamed = Omit<PlannedCopy, "number" | "name">;
+
+async function planFile(sql: Sql, delivery: Delivery, original: Original): Promise<Unnamed[]> {
   const { file, copyTo, target, staged } = original;
   const { format, chunkSize } = copyTo;
   const { copied } = await copiedColumns(sql, delivery, target, file.index);
@@ -53,22 +41,28 @@ async function planFile(sql: Sql, delivery: Delivery, original: Original): Promi
   const stem = stemFor(delivery, original);
   const chunks = await staged.cut(file.index, fields, chunkSize);
   // A file without records is copied too: to a replace it says that no row is left.
-  return (chunks.length > 0 ? chunks : [[]]).map((pages, number) => ({
-    file: file.index,
-    number,
-    stem,
-    name: formatTraceableName({ stem, chunk: chunks.length > 1 ? number : null, extension: copyExtensions[format] }),
-    format,
-    fields,
-    pages,
-  }));
+  return (chunks.length > 0 ? chunks : [[]]).map((pages) => ({ file: file.index, stem, format, fields, pages }));
+}
+
+/** Files in two folders may have one base name, and a base hash has only 20 bits. Such files are numbered through. */
+function named(chunks: Unnamed[]): PlannedCopy[] {
+  const sequenceOf = ({ stem, format }: Unnamed): string => stem + format;
+  const lengths = new Map<string, number>();
+  const numbered = chunks.map((chunk) => {
+    const number = lengths.get(sequenceOf(chunk)) ?? 0;
+    lengths.set(sequenceOf(chunk), number + 1);
+    return { ...chunk, number };
+  });
+  return numbered.map((copy) => {
+    const chunk = lengths.get(sequenceOf(copy))! > 1 ? copy.number : null;
+    return { ...copy, name: formatTraceableName({ stem: copy.stem, chunk, extension: copyExtensions[copy.format] }) };
+  });
 }
 
 /** Decides the name, fields and records of every chunk that goes to one lake. */
 export async function planCopies(sql: Sql, delivery: Delivery, originals: Original[]): Promise<PlannedCopy[]> {
-  refuseSharedNames(delivery, originals);
   for (const staged of new Set(originals.map((original) => original.staged))) await staged.index();
-  const copies: PlannedCopy[][] = [];
-  for (const original of originals) copies.push(await planFile(sql, delivery, original));
-  return copies.flat();
+  const chunks: Unnamed[][] = [];
+  for (const original of originals) chunks.push(await planFile(sql, delivery, original));
+  return named(chunks.flat());
 }

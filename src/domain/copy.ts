@@ -3,6 +3,9 @@ import type { CopyTo } from "./settings.js";
 
 export const copyExtensions: Record<CopyTo["format"], string> = { csv: ".gz", parquet: ".SNAPPY.parquet" };
 
+/** How a receipt's warning about its copy begins. */
+export const incompleteCopy = "The copy is not complete";
+
 /** One field of a copy. */
 export interface CopyField {
   name: string;
@@ -26,7 +29,7 @@ export interface Page {
 export interface PlannedCopy {
   /** The index of the source file. */
   file: number;
-  /** Counts the source file's chunks from 0. */
+  /** Counts the chunks of its stem from 0. */
   number: number;
   stem: string;
   name: string;

@@ -78,6 +78,8 @@ export interface Delivery extends Attempt {
   error: Problem | null;
   /** Whether all that follows its end is done: files released, copies written, staged rows dropped. */
   closed: boolean;
+  /** Whether it is published and its copy is not complete. */
+  owesCopy: boolean;
 }
 
 /** What a look at the source found for one listed file. */

@@ -21,7 +21,7 @@ export function findDeliveries(sql: Sql, condition: string, values: unknown[]): 
   return sql.rows(
     `select id, attempt, place, state, task_queue as "taskQueue", process_type as "processType", origin, manifest,
             pickup, check_only as "checkOnly", feeds, targets, approved, error, closed_at is not null as closed,
-            ${isoTime("runtime")} as runtime, ${isoTime("start_date")} as "startDate"
+            owes_copy as "owesCopy", ${isoTime("runtime")} as runtime, ${isoTime("start_date")} as "startDate"
      from lading._deliveries where ${condition} order by place`,
     values,
   );
@@ -113,6 +113,7 @@ export function unclosedDeliveries(sql: Sql, taskQueue: string, id?: string): Pr
   );
 }
 
+/** Also those of which only the copy has failed. */
 export function failedDeliveries(
   sql: Sql,
   taskQueue: string,
@@ -120,7 +121,8 @@ export function failedDeliveries(
 ): Promise<StoredDelivery[]> {
   return findDeliveries(
     sql,
-    `state = 'failed' and not check_only and task_queue = $1 and noticed_at >= coalesce($2, noticed_at)
+    `(state = 'failed' and not check_only or owes_copy and closed_at is not null)
+     and task_queue = $1 and noticed_at >= coalesce($2, noticed_at)
      and ($3::text is null or process_type = $3 or feeds @> jsonb_build_array(jsonb_build_object('name', $3::text)))`,
     [taskQueue, since, feed],
   );

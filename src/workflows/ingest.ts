@@ -1,6 +1,7 @@
 import { CancellationScope, continueAsNew, isCancellation } from "@temporalio/workflow";
 import type { Ending } from "../activities/close.js";
 import type { Success } from "../activities/publish.js";
+import { incompleteCopy } from "../domain/copy.js";
 import type { Ingestion } from "../domain/temporal-names.js";
 import { notify, orWarn } from "./aftercare.js";
 import { Doorbell } from "./doorbell.js";
@@ -32,7 +33,10 @@ async function endInSuccess({ ingestion, story }: Run, { state, releases, copies
   if (releases) {
     await orWarn(ingestion, "The files were not released.", () => step("release the files").release(ingestion));
   }
-  if (copies) await orWarn(ingestion, "The copy is not complete.", () => step("copy to the lake").copy(ingestion));
+  if (copies) {
+    const finding = `${incompleteCopy}, and \`lading replay ${ingestion.id}\` writes the rest.`;
+    await orWarn(ingestion, finding, () => step("copy to the lake").copy(ingestion));
+  }
   return CancellationScope.nonCancellable(() => step("drop staged rows").close({ ...ingestion, ...withoutEnd }));
 }
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
@@ -91,36 +91,75 @@ test("a duplicate is not copied, and a suppressed record never reaches the lake"
   expect(await project.run(table, { "new.csv": numbered(7, 8) })).toMatchObject({ state: "duplicate", copies: [] });
 });
 
-test("a name with two claimants is a warning, and the publish stands", async () => {
-  const table = await project.table(undefined, { copyTo: newLake("csv") });
-  expect(await project.run(table, { "x/a.csv": numbered(1, 1), "y/a.csv": numbered(2, 2) })).toMatchObject({
-    state: "published",
-    warnings: [expect.stringContaining("x/a.csv and y/a.csv would both be copied as")],
-  });
+test("files with one base hash are numbered through", async () => {
+  const table = await project.table(undefined, { copyTo: newLake("csv", { chunkSize: 50 }) });
+  const files = { "x/a.csv": numbered(10, 24), "b.csv": numbered(30, 30), "y/a.csv": numbered(40, 40) };
+  const { copies, warnings } = await project.run(table, files);
+  expect(warnings).toEqual([]);
+  expect(copies.map((copy) => [copy.file, copy.name.replace(/^[^.]*/, ""), csvOf(copy)])).toEqual([
+    ["x/a.csv", ".00000.gz", numbered(10, 19)],
+    ["x/a.csv", ".00001.gz", numbered(20, 24)],
+    ["b.csv", ".gz", numbered(30, 30)],
+    ["y/a.csv", ".00002.gz", numbered(40, 40)],
+  ]);
+});
 
+test("a name that another delivery has is a warning, and a replay under another payloadId mends it", async () => {
+  const copyTo = newLake("csv");
+  const table = await project.table(undefined, { copyTo });
   const [first, second] = [await atTwoOClock(table, numbered(3, 3)), await atTwoOClock(table, numbered(4, 4))];
   const [{ copies }, loser] = await Promise.all([first.finish(), second.finish()]);
   const receipts = [await project.receipt(first.id), loser];
   expect(receipts.flatMap(({ warnings }) => warnings)).toEqual([expect.stringContaining("belongs to a.csv of")]);
   const owner = receipts.find((receipt) => receipt.copies.length > 0)!;
   expect(csvOf(owner.copies[0]!)).toBe(copies.length > 0 ? numbered(3, 3) : numbered(4, 4));
-  expect(await project.rows(table, "id")).toEqual(["1", "2", "3", "4"]);
+  expect(await project.rows(table, "id")).toEqual(["3", "4"]);
+
+  project.setFeeds({ [table]: { table, copyTo: { ...copyTo, payloadId: "second" } } });
+  const { json } = await project.lading("replay", "--failed", "--feed", table, "--json");
+  expect(json).toMatchObject([{ warnings: [], copies: [{ manifest: expect.any(String) }] }]);
+  expect(csvOf(json[0].copies[0])).toBe(copies.length > 0 ? numbered(4, 4) : numbered(3, 3));
 });
 
-test("a stranger's file is never overwritten, and no manifest lists it", async () => {
+/** A published delivery whose copy met a stranger's file. */
+async function blockedCopy() {
   const copyTo = newLake("csv");
-  const { stem, finish } = await atTwoOClock(await project.table(undefined, { copyTo }), numbered(1, 1));
+  const table = await project.table(undefined, { copyTo });
+  const { stem, finish } = await atTwoOClock(table, numbered(1, 1));
   const lake = join(project.folder, copyTo.url);
   mkdirSync(lake, { recursive: true });
   writeFileSync(join(lake, `${stem}.gz`), "theirs");
+  return { table, lake, stem, receipt: await finish() };
+}
 
-  expect(await finish()).toMatchObject({
+test("a stranger's file is never overwritten, and a replay finishes the copy once it is gone", async () => {
+  const { table, lake, stem, receipt } = await blockedCopy();
+  expect(receipt).toMatchObject({
     state: "published",
     warnings: [expect.stringContaining(`already has a file ${stem}.gz with other contents`)],
     copies: [{ writtenAt: null, manifest: null }],
   });
   expect(filesIn(lake)).toEqual([`${stem}.gz`]);
   expect(readFileSync(join(lake, `${stem}.gz`), "utf8")).toBe("theirs");
+
+  rmSync(join(lake, `${stem}.gz`));
+  await project.db.query(`update ${table} set v = 'changed since'`);
+  const { json } = await project.lading("replay", receipt.id, "--json");
+  expect(json).toMatchObject({ state: "published", attempt: 1, warnings: [], counts: receipt.counts });
+  expect(filesIn(lake)).toEqual([`${stem}.gz`, `${stem}.gz.tok`, `${stem}.xml`]);
+  expect(csvOf(json.copies[0])).toBe(numbered(1, 1));
+  expect(await project.rows(table, "v")).toEqual(['"changed since"']);
+  expect(await project.stagingTables()).toEqual([]);
+});
+
+test("the records of a failed copy expire with the rejects", async ({ onTestFinished }) => {
+  const { receipt } = await blockedCopy();
+  expect(await project.stagingTables()).toHaveLength(1);
+  project.configure({ keepRejects: "1s" });
+  onTestFinished(() => project.configure({ keepRejects: "30d" }));
+  await project.until(receipt.id, { warnings: [receipt.warnings[0], expect.stringContaining("have expired")] });
+  expect(await project.stagingTables()).toEqual([]);
+  expect((await project.lading("replay", receipt.id)).stderr).toContain("nothing new is started");
 });
 
 test.each(["csv", "parquet"])("a retry finds its own %s chunk, and keeps to its plan", async (format) => {

@@ -5,9 +5,10 @@ import type { Sql } from "../database.js";
 import type { Classified } from "../publish/classify.js";
 import { keysMatch, storedValue, valueOr } from "../publish/expressions.js";
 import type { Load } from "../publish/load.js";
+import { setOwesCopy } from "./owed.js";
 
 /** Whether the staging table was made to outlast a crash, as it is for a delivery that is to be copied. */
-export async function isKeptForCopies(sql: Sql, staging: string): Promise<boolean> {
+async function isKeptForCopies(sql: Sql, staging: string): Promise<boolean> {
   const logged = await sql.rows("select from pg_class where oid = to_regclass($1) and relpersistence = 'p'", [staging]);
   return logged.length > 0;
 }
@@ -54,6 +55,7 @@ async function fillPatches(tx: Sql, load: Load, file: number, patchy: number[]):
  */
 export async function keepForCopies(tx: Sql, attempt: Attempt, { load, records, counts }: Classified): Promise<void> {
   if (!(await isKeptForCopies(tx, load.staging))) return;
+  await setOwesCopy(tx, attempt, true);
   if (counts.rejected + counts.suppressed > 0) {
     await tx.run(
       `delete from ${load.staging}

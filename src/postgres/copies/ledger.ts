@@ -46,15 +46,15 @@ async function refuseOwnedNames(tx: Sql, lake: string, copies: PlannedCopy[]): P
   throw new LadingError(
     "name-taken",
     `The name ${owned.stem} in ${lake} belongs to ${owned.file} of ${owned.owner}.`,
-    "Deliveries with the same runtime and start date need different file names.",
+    "Deliveries with the same runtime and start date need different file names, or another payloadId.",
   );
 }
 
 export async function markWritten(sql: Sql, lake: string, copy: PlannedCopy, digest: Digest): Promise<void> {
   await sql.run(
     `update lading._copies set size = $4, sha256 = $5, written_at = now()
-     where stem = $1 and lake = $2 and number = $3 and written_at is null`,
-    [copy.stem, lake, copy.number, digest.size, digest.sha256],
+     where stem = $1 and lake = $2 and name = $3 and written_at is null`,
+    [copy.stem, lake, copy.name, digest.size, digest.sha256],
   );
 }
 

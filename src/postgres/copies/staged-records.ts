@@ -5,7 +5,6 @@ import type { Database, Transaction } from "../database.js";
 import type { StoredDelivery } from "../deliveries.js";
 import { sessionLabel, stagingTable } from "../staging.js";
 import { isBlank, isIrregular, valueOf } from "./expressions.js";
-import { isKeptForCopies } from "./keep.js";
 
 /** Of CSV text. A page is also a Parquet row group, and is encoded without a pause. */
 const pageBytes = 4 * 1024 * 1024;
@@ -31,9 +30,6 @@ export class StagedRecords {
 
   /** Lets each page be read by a short query of its own, so that no connection waits for the lake. */
   async index(): Promise<void> {
-    if (!(await isKeptForCopies(this.db, this.table))) {
-      throw new LadingError("settings", "copyTo was set after the delivery had begun, so its records were not kept.");
-    }
     const name = `${this.table.replace("lading.", "")}_position`;
     await this.reading((tx) => tx.run(`create index if not exists ${name} on ${this.table} (position)`));
   }

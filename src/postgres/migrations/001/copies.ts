@@ -16,13 +16,14 @@ create table lading._copies (
   written_at timestamptz,
   manifest text,
   primary key (delivery, lake, file, number),
-  constraint name_has_one_owner unique (stem, lake, number),
+  constraint name_has_one_owner unique (stem, lake, name),
   constraint manifest_is_last check (manifest is null or written_at is not null)
 );
 
 create view lading.copies as
-select c.delivery as delivery_id, c.lake, c.name, c.stem, c.format, f.index as file_index, f.name as file,
-       c.number as chunk, count(*) over (partition by c.delivery, c.lake, c.stem) as chunks,
+select c.delivery as delivery_id, c.lake, c.name, c.stem, c.format, c.file as file_index,
+       (select name from lading._files where delivery = c.delivery and index = c.file) as file,
+       c.number as chunk, count(*) over (partition by c.delivery, c.lake, c.stem, c.format) as chunks,
        c.records, c.size, c.sha256, c.written_at, c.manifest
-from lading._copies c join lading._files f on f.delivery = c.delivery and f.index = c.file;
+from lading._copies c;
 `;

@@ -35,6 +35,8 @@ create table lading._deliveries (
   doubt jsonb,
   approved jsonb,
   warnings text[] not null default '{}',
+  -- From the publish until the whole copy is in its lakes. The staging tables stay for as long.
+  owes_copy boolean not null default false,
   error jsonb,
   ended_at timestamptz,
   closed_at timestamptz,
@@ -44,6 +46,7 @@ create table lading._deliveries (
 );
 create index on lading._deliveries (place) where closed_at is null;
 create index on lading._deliveries (place) where state = 'failed';
+create index on lading._deliveries (place) where owes_copy;
 create index on lading._deliveries (fingerprint) where state = 'published';
 create index on lading._deliveries (noticed_at);
 
