@@ -58,7 +58,7 @@ async function listen(services: Services, signal: AbortSignal, onReady: () => vo
 /** An unknown ID is an error, and not a delivery without rejects. */
 async function* rejectsOf({ db }: Services, id: string): AsyncIterable<RejectReceipt> {
   await loadDelivery(db, id);
-  yield* readRejects(db, id);
+  for await (const page of readRejects(db, id)) yield* page;
 }
 
 /** Checks the settings, and creates or migrates Lading's schema. Temporal is not contacted until it is needed. */

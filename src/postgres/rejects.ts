@@ -28,20 +28,18 @@ export function stagedRecordText({ table }: Target): string {
 }
 
 /** In manifest order, a page at a time. */
-export async function* readRejects(sql: Sql, id: string, pageSize = 5_000): AsyncGenerator<RejectReceipt> {
+export async function* readRejects(sql: Sql, id: string, pageSize = 5_000): AsyncGenerator<RejectReceipt[]> {
   let after = [-1, 0];
   for (;;) {
     const page = await sql.rows<RejectReceipt & { fileIndex: number }>(
-      `select f.name as file, r.record, r.line, r."column", r.reason, r.text, r.file as "fileIndex"
-       from lading._rejects r join lading._files f on f.delivery = r.delivery and f.index = r.file
-       where r.delivery = $1 and (r.file, r.record) > ($2, $3) order by r.file, r.record limit $4`,
+      `select file, record, line, "column", reason, text, file_index as "fileIndex" from lading.rejects
+       where delivery_id = $1 and (file_index, record) > ($2, $3) order by file_index, record limit $4`,
       [id, ...after, pageSize],
     );
-    for (const { fileIndex, ...reject } of page) {
-      after = [fileIndex, reject.record];
-      yield reject;
-    }
-    if (page.length < pageSize) return;
+    const last = page.at(-1);
+    if (!last) return;
+    after = [last.fileIndex, last.record];
+    yield page.map(({ fileIndex, ...reject }) => reject);
   }
 }
 

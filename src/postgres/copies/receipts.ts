@@ -24,15 +24,19 @@ export interface Trace extends CopyReceipt {
 }
 
 /** The copies whose name, or whose manifest's name, starts with this text. */
-export function traceCopies(sql: Sql, start: string): Promise<Trace[]> {
+export async function traceCopies(sql: Sql, start: string): Promise<Trace[]> {
+  const { ids } = await sql.one<{ ids: string[] }>(
+    "select array(select distinct delivery from lading._copies where starts_with(stem, $1)) as ids",
+    [start.split(".")[0]],
+  );
   return sql.rows(
-    `select d.id as delivery, d.state, coalesce(d.origin ->> 'source', d.origin ->> 'folder') as source, f.path,
+    `select d.id as delivery, d.state, coalesce(d.origin ->> 'source', d.origin ->> 'folder') as source,
+            (select path from lading._files where delivery = d.id and index = c.file_index),
             ${isoTime("d.runtime")} as runtime, ${isoTime("d.start_date")} as "startDate", ${receiptColumns}
      from lading.copies c
      join lading._deliveries d on d.id = c.delivery_id
-     join lading._files f on f.delivery = d.id and f.index = c.file_index
-     where starts_with(c.name, $1) or c.manifest = $1
+     where d.id = any($2) and c.delivery_id = any($2) and (starts_with(c.name, $1) or c.manifest = $1)
      order by d.place, c.lake, c.file_index, c.chunk`,
-    [start],
+    [start, ids],
   );
 }

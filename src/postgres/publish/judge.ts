@@ -25,7 +25,8 @@ export function accountsForEveryRecord({ load, byFile }: Classified): boolean {
 
 async function tooManyRejects(sql: Sql, delivery: Delivery, findings: string[]): Promise<Problem> {
   const parts = [firstFew(findings)];
-  for await (const { file, record, line, column, reason } of readRejects(sql, delivery.id, 1)) {
+  for await (const [first] of readRejects(sql, delivery.id, 1)) {
+    const { file, record, line, column, reason } = first!;
     const place = `record ${record} of ${file}${line === null ? "" : `, on line ${line}`}`;
     parts.push(`The first is ${place}: ${column === null ? "it" : `column ${column}`} ${reason}.`);
     break;

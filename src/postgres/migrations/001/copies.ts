@@ -5,7 +5,7 @@ create table lading._copies (
   lake text not null,
   file integer not null,
   number integer not null,
-  stem text not null,
+  stem text collate "C" not null,
   name text not null,
   format text not null,
   fields jsonb not null,

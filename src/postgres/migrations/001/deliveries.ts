@@ -168,7 +168,10 @@ jsonb_to_record(coalesce(d.outcomes,
 )) o (inserted bigint, updated bigint, unchanged bigint, deleted bigint, "notFound" bigint, superseded bigint,
       suppressed bigint);
 
+-- A subquery, since statistics know nothing of a new delivery, and a join would be planned for one file and one reject.
 create view lading.rejects as
-select r.delivery as delivery_id, f.index as file_index, f.name as file, r.record, r.line, r."column", r.reason, r.text
-from lading._rejects r join lading._files f on f.delivery = r.delivery and f.index = r.file;
+select delivery as delivery_id, file as file_index,
+       (select name from lading._files where delivery = r.delivery and index = r.file) as file,
+       record, line, "column", reason, text
+from lading._rejects r;
 `;
