@@ -8,24 +8,31 @@ interface Candidate {
   takes(value: string): boolean;
 }
 
-/** A column's rule also takes `007`, `1 000` and `Y`, whose spelling it would lose. So a pattern comes first. */
-function candidate(name: string, type: ValueType, spelling: RegExp): Candidate {
+/**
+ * A column's rule also takes `007`, `1 000` and `Y`, whose spelling it would lose. So a pattern comes first.
+ *
+ * @param safeLength Up to this length, all that the pattern takes fits the type.
+ */
+function candidate(name: string, type: ValueType, spelling: RegExp, safeLength = 0): Candidate {
   const converter = new ValueConverter(type, { timeZone: "UTC" });
-  return { name, takes: (value) => spelling.test(value) && !isUnfit(converter.convert(value)) };
+  return {
+    name,
+    takes: (value) => spelling.test(value) && (value.length <= safeLength || !isUnfit(converter.convert(value))),
+  };
 }
 
 const timestamp = (zoned: boolean): ValueType => ({ kind: "timestamp", zoned, precision: 6 });
 
 /** Narrowest first. None has a length or a scale, since the next file may need more. */
 const candidates = [
-  candidate("boolean", { kind: "boolean" }, /^(true|false)$/i),
-  candidate("bigint", { kind: "integer", bytes: 8 }, /^(0|-?[1-9]\d*)$/),
-  candidate("numeric", { kind: "numeric" }, /^(?!-[0.]+$)-?(0|[1-9]\d*)(\.\d+)?$/),
+  candidate("boolean", { kind: "boolean" }, /^(true|false)$/i, 5),
+  candidate("bigint", { kind: "integer", bytes: 8 }, /^(0|-?[1-9]\d*)$/, 18),
+  candidate("numeric", { kind: "numeric" }, /^(?!-[0.]+$)-?(0|[1-9]\d*)(\.\d+)?$/, 1_000),
   candidate("date", { kind: "date" }, /^\d{4}-\d\d-\d\d$/),
   candidate("time", { kind: "time", precision: 6 }, /^\d\d:\d\d:[\d.]+$/),
   candidate("timestamp", timestamp(false), /^\d{4}-\d\d-\d\d[T ][\d:.]+$/),
   candidate("timestamptz", timestamp(true), /^\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[-+][\d:]+)$/),
-  candidate("uuid", { kind: "uuid" }, /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/),
+  candidate("uuid", { kind: "uuid" }, /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/, 36),
 ];
 
 /** The types in which two spellings are always two values. */
@@ -48,7 +55,7 @@ export class Field {
   add(value: string | null): void {
     if (value === null) return;
     this.filled++;
-    if (this.fitting.length > 0) this.fitting = this.fitting.filter((type) => type.takes(value));
+    for (const type of this.fitting) if (!type.takes(value)) this.fitting = this.fitting.filter((one) => one !== type);
     if (value.length > longestKey) this.digests = undefined;
     this.digests?.push(parseInt(hash("sha256", value).slice(0, 13), 16));
   }

@@ -14,7 +14,9 @@ export interface RecordRules {
  */
 export class RecordEnds {
   private readonly separator: number[];
-  private readonly delimiters: Set<number>;
+  /** 1 at each delimiter's code. */
+  private readonly delimiters: Uint8Array;
+  private readonly isWide: boolean;
   private place: "field-start" | "bare" | "quoted" | "after-quote" = "field-start";
   private previous = -1;
   private halfUnit = -1;
@@ -26,24 +28,31 @@ export class RecordEnds {
   ) {
     const codesOf = (text: string): number[] => [...text].map((character) => character.charCodeAt(0));
     this.separator = codesOf(separatorTexts[rules.recordSeparator]);
-    this.delimiters = new Set(codesOf(rules.delimiter ?? ",;\t|"));
+    this.isWide = rules.encoding.startsWith("UTF-16");
+    this.delimiters = new Uint8Array(this.isWide ? 2 ** 16 : 2 ** 8);
+    for (const code of codesOf(rules.delimiter ?? ",;\t|")) this.delimiters[code] = 1;
   }
 
   /** Takes the next bytes, and gives the position after each record that ends in them. */
-  *in(bytes: Buffer): Iterable<number> {
-    const { encoding } = this.rules;
-    const isWide = encoding.startsWith("UTF-16");
+  in(bytes: Buffer): number[] {
+    const ends: number[] = [];
+    const last = this.separator.at(-1);
     for (let at = 0; at < bytes.length; at++) {
+      // Of a run of ordinary bytes, only the last can matter to what follows.
+      if (!this.isWide && bytes[at] !== quote && bytes[at] !== last) {
+        while (at + 1 < bytes.length && bytes[at + 1] !== quote && bytes[at + 1] !== last) at++;
+      }
       let unit = bytes[at]!;
-      if (isWide) {
+      if (this.isWide) {
         const half = this.halfUnit;
         this.halfUnit = half < 0 ? unit : -1;
         if (half < 0) continue;
-        unit = encoding === "UTF-16LE" ? half | (unit << 8) : (half << 8) | unit;
+        unit = this.rules.encoding === "UTF-16LE" ? half | (unit << 8) : (half << 8) | unit;
       }
-      if (this.endsRecord(unit)) yield this.position + at + 1;
+      if (this.endsRecord(unit)) ends.push(this.position + at + 1);
     }
     this.position += bytes.length;
+    return ends;
   }
 
   private endsRecord(unit: number): boolean {
@@ -55,7 +64,7 @@ export class RecordEnds {
     }
     const isEnd = separator.length === 1 ? unit === separator[0] : previous === separator[0] && unit === separator[1];
     if (unit === quote && place !== "bare") this.place = "quoted";
-    else this.place = isEnd || this.delimiters.has(unit) ? "field-start" : "bare";
+    else this.place = isEnd || this.delimiters[unit] === 1 ? "field-start" : "bare";
     return isEnd;
   }
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
+import pLimit from "p-limit";
 import { LadingError } from "../../domain/errors.js";
 import type { RecordSeparator } from "../../domain/feed.js";
 import type { ByteRange } from "../../domain/stored-file.js";
@@ -21,6 +22,9 @@ interface SplitOptions extends PieceOptions, Pick<SplitRules, "by" | "delimiter"
   targetHost?: string;
   targetName?: string;
 }
+
+/** Each is flushed to disk, and the disk takes several flushes as one. */
+const piecesAtOnce = 8;
 
 function sizeOf({ by, size }: SplitOptions): number {
   const amount = by === "bytes" ? parseSize(size) : countArgument(size);
@@ -55,11 +59,10 @@ export default async function splitFile(options: SplitOptions, path: string): Pr
   await mkdir(options.out, { recursive: true });
   const out = await openStorage({ kind: "folder", path: resolve(options.out) });
   const mark = createHash("sha256").update(TransferId).digest("hex").slice(0, 12);
-  const pieces: string[] = [];
-  for (const [at, range] of ranges.entries()) {
+  const pieces = await pLimit(piecesAtOnce).map(ranges, async (range, at) => {
     const written = await writePiece(out, "", mark, { ...shared, PieceNumber: PieceNumber + at }, bodyOf(range));
-    pieces.push(join(options.out, bodyPathOf(written.path)));
-  }
+    return join(options.out, bodyPathOf(written.path));
+  });
   const text = `Wrote ${countOf(pieces.length, "piece")} of transfer ${TransferId} to ${options.out}`;
   console.log(options.json ? JSON.stringify({ ...shared, pieces }, null, 2) : printable(text));
 }

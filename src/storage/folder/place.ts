@@ -1,4 +1,4 @@
-import { link, lstat, mkdir, open, rename, rm, writeFile } from "node:fs/promises";
+import { link, lstat, mkdir, open, rename, rm, writeFile, type FileHandle } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { codeOf } from "../failures.js";
 import type { Bytes } from "../storage.js";
@@ -7,6 +7,8 @@ import { ignoreMissing } from "./errors.js";
 
 /** Another file system, one without hard links, or Linux protecting a file of another user's. */
 const cannotLink = ["EXDEV", "ENOTSUP", "ENOSYS", "EPERM"];
+
+const flushEvery = 64 * 1024 * 1024;
 
 /** Lends an unused name beside the target, and clears away whatever is left under it. */
 export async function withTemporary<T>(target: string, use: (temporary: string) => Promise<T>): Promise<T> {
@@ -19,10 +21,25 @@ export async function withTemporary<T>(target: string, use: (temporary: string) 
   }
 }
 
+/** Keeps the disk busy while more is written, which would otherwise begin its work only at the end. */
+async function* flushingMeanwhile(handle: FileHandle, bytes: Bytes): AsyncIterable<Uint8Array> {
+  let flushing: Promise<void> | undefined;
+  let unflushed = 0;
+  for await (const part of bytes) {
+    yield part;
+    if ((unflushed += part.length) < flushEvery) continue;
+    await flushing;
+    unflushed = 0;
+    // Its failure is awaited later, and must not end the process first.
+    (flushing = handle.datasync()).catch(() => {});
+  }
+  await flushing;
+}
+
 export async function writeToDisk(path: string, bytes: Bytes, mode?: number): Promise<void> {
   const handle = await open(path, "wx", mode);
   try {
-    await writeFile(handle, bytes);
+    await writeFile(handle, flushingMeanwhile(handle, bytes));
     await handle.sync();
   } finally {
     await handle.close();
