@@ -40,11 +40,12 @@ function writeText(
   return path;
 }
 
-function delimited(delimiter: string, spell = (text: string): string => text): Writer {
+function delimited(delimiter: string, spell = (text: string): string => text, lineEnd = "\n"): Writer {
   const field = (value: Value): string => (/[,;\n]/.test(`${value}`) ? `"${value}"` : spell(`${value ?? ""}`));
+  const line = (values: Value[]): string => values.map(field).join(delimiter) + lineEnd;
   return (stem, { shape, record }, first, end) => {
-    const header = `${shape.columns.map(([name]) => name).join(delimiter)}\n`;
-    return writeText(`${stem}.csv`, header, first, end, (index) => `${record(index).map(field).join(delimiter)}\n`);
+    const header = line(shape.columns.map(([name]) => name));
+    return writeText(`${stem}.csv`, header, first, end, (index) => line(record(index)));
   };
 }
 
@@ -104,6 +105,7 @@ export const writers = {
   zip: fromCsv((path) => (execFileSync("zip", ["-jq", `${path}.zip`, path]), `${path}.zip`)),
   Cp1252: fromCsv((path) => (writeFileSync(path, iconv.encode(readFileSync(path, "utf8"), "cp1252")), path)),
   semicolons: delimited(";", (text) => text.replace(/^(\d{4})-(\d\d)-(\d\d)$/, "$3/$2/$1")),
+  "Every value quoted": delimited(",", (text) => text && `"${text}"`, "\r\n"),
   "JSON Lines": (stem, batch, first, end) =>
     writeText(`${stem}.jsonl`, "", first, end, (index) => `${jsonOf(batch, index)}\n`),
   "JSON array": (stem, batch, first, end) =>

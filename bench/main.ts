@@ -1,14 +1,15 @@
-// npm run bench -- [CASE...] [--shape mixed|narrow|wide] [--records N]
-import { readdirSync, rmSync } from "node:fs";
+// npm run bench -- [CASE...] [--shape mixed|narrow|wide] [--records N] [--runs N]
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { reportHeader, type Case } from "./case.js";
-import { formats, growth } from "./cases/inputs.js";
+import type { Case } from "./case.js";
+import { copies } from "./cases/copies.js";
+import { formats, growth, manyFiles } from "./cases/inputs.js";
 import { oldFiles, smallDeliveries } from "./cases/latency.js";
 import { append, otherLoader, upserts } from "./cases/loads.js";
 import { sources } from "./cases/sources.js";
 import { space } from "./cases/space.js";
+import { transfer } from "./cases/transfer.js";
+import { printRows, reportHeader } from "./report.js";
 import { Rig } from "./rig.js";
 import { shapes } from "./shapes.js";
 
@@ -20,18 +21,25 @@ const cases: Record<string, Case> = {
   sources,
   smallDeliveries,
   oldFiles,
+  manyFiles,
+  copies,
+  transfer,
   space,
   growth,
 };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { shape: { type: "string", default: "mixed" }, records: { type: "string", default: "2000000" } },
+  options: {
+    shape: { type: "string", default: "mixed" },
+    records: { type: "string", default: "2000000" },
+    runs: { type: "string", default: "1" },
+  },
 });
 const shape = shapes[values.shape as keyof typeof shapes];
-const records = Number(values.records);
+const [records, runs] = [Number(values.records), Number(values.runs)];
 const chosen = positionals.length > 0 ? positionals : Object.keys(cases);
-if (!shape || !(records % 20 === 0) || chosen.some((name) => !cases[name])) {
+if (!shape || !(records % 20 === 0) || !(runs >= 1) || chosen.some((name) => !cases[name])) {
   console.error(
     `Cases: ${Object.keys(cases).join(", ")}. Shapes: ${Object.keys(shapes).join(", ")}. Records: a multiple of 20.`,
   );
@@ -45,9 +53,11 @@ try {
   const machine = `Postgres ${rows[0].server_version}, Node ${process.version}, ${availableParallelism()} cores`;
   console.log(`${records.toLocaleString("en")} ${values.shape} records; ${machine}\n\n${reportHeader}`);
   for (const name of chosen) {
-    await cases[name]!({ rig, shape, records });
-    for (const file of readdirSync(rig.data)) rmSync(join(rig.data, file), { recursive: true });
-    rmSync(join(rig.folder, "inbox", "archive"), { recursive: true, force: true });
+    for (let run = 0; run < runs; run++) {
+      await cases[name]!({ rig, shape, records });
+      rig.clearFiles();
+    }
+    printRows();
   }
 } finally {
   await rig.stop();

@@ -1,6 +1,6 @@
 import { execFile, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { linkSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -41,6 +41,7 @@ export class Rig {
   readonly settings = {
     sources: { inbox: { url: "./inbox" } } as Record<string, object>,
     feeds: {} as Record<string, object>,
+    transfers: { pieces: { source: "inbox" } },
   };
   env: NodeJS.ProcessEnv = {};
   databaseUrl = "";
@@ -79,6 +80,12 @@ export class Rig {
   async stop(): Promise<void> {
     for (const stop of this.stops.reverse()) await stop();
     rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  clearFiles(): void {
+    for (const folder of [this.data, join(this.folder, "inbox")]) {
+      for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true });
+    }
   }
 
   saveSettings(): void {

@@ -1,6 +1,7 @@
 import { equal } from "node:assert/strict";
-import { report, type Case } from "../case.js";
+import type { Case } from "../case.js";
 import { batchOf, writeBatch, writers } from "../files.js";
+import { report } from "../report.js";
 
 const feedFor: Record<string, object> = { Cp1252: { encoding: "Cp1252" }, semicolons: { dateFormat: "dd/MM/yyyy" } };
 
@@ -34,6 +35,12 @@ export const formats: Case = async ({ rig, shape, records }) => {
     ]),
   };
   report("1% break a CHECK", (await rig.firstLoad(checked, spoiled("-1.00"), feed)).time, "plain CSV", plain.time);
+};
+
+export const manyFiles: Case = async ({ rig, shape }) => {
+  const inFiles = async (parts: number): Promise<number> =>
+    (await rig.firstLoad(shape, writeBatch(rig.data, batchOf(shape, parts * 10), { parts }))).time;
+  report("10,000 files of 10 records", await inFiles(10_000), "1,000 such files", await inFiles(1_000));
 };
 
 export const growth: Case = async ({ rig, shape, records }) => {

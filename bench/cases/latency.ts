@@ -4,8 +4,9 @@ import { basename, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { Client } from "@temporalio/client";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import { report, type Case } from "../case.js";
+import type { Case } from "../case.js";
 import { batchOf, writeBatch } from "../files.js";
+import { median, report } from "../report.js";
 import { seconds, type Rig } from "../rig.js";
 
 async function until(rig: Rig, condition: string, tables: string[], every: number): Promise<void> {
@@ -13,10 +14,9 @@ async function until(rig: Rig, condition: string, tables: string[], every: numbe
   while ((await rig.sql.query(query, [tables])).rowCount! < tables.length) await setTimeout(every);
 }
 
-const median = (times: number[]): number => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)]!;
+Runtime.install({ logger: new DefaultLogger("ERROR") });
 
 async function emptyWorkflows(rig: Rig, atOnce: number): Promise<{ alone: number; together: number }> {
-  Runtime.install({ logger: new DefaultLogger("ERROR") });
   const connection = await NativeConnection.connect({ address: rig.temporalAddress });
   const options = { connection, taskQueue: "empty", workflowsPath: resolve("bench/empty-workflow.ts") };
   const worker = await Worker.create({ ...options, activities: { nothing: async () => {} } });
@@ -53,7 +53,7 @@ export const smallDeliveries: Case = async ({ rig, shape }) => {
 
   const small = writeBatch(rig.data, batchOf(shape, 100), { parts: 1 });
   for (const table of tables) rig.drop(table, small, { under: "outbox" });
-  renameSync(join(rig.folder, "outbox"), join(rig.folder, "inbox", "many"));
+  renameSync(join(rig.folder, "outbox"), join(rig.folder, "inbox", tables[0]!));
   const together = await seconds(() => until(rig, "state = 'published' and closed_at is not null", tables, 100));
   report(`${atOnce} small deliveries at once`, together, "as many empty workflows", empty.together);
   listener.kill();

@@ -1,7 +1,8 @@
 import { equal } from "node:assert/strict";
 import { pgloader, psqlAppend, psqlPurge, psqlUpsert } from "../baseline.js";
-import { report, type Case } from "../case.js";
+import type { Case } from "../case.js";
 import { batchOf, writeBatch, type Batch } from "../files.js";
+import { report } from "../report.js";
 
 /** A table's life, by Lading and by psql side by side. After each step the two tables must be equal. */
 export const upserts: Case = async ({ rig, shape, records }) => {

@@ -4,8 +4,9 @@ import { basename } from "node:path";
 import type { Location } from "../../src/domain/settings.js";
 import { openStorage, type Storage } from "../../src/storage/index.js";
 import { startStorageServer } from "../../test/support/storage-servers.js";
-import { report, type Case } from "../case.js";
+import type { Case } from "../case.js";
 import { batchOf, writeBatch } from "../files.js";
+import { report } from "../report.js";
 import { execute, manifestOf, seconds } from "../rig.js";
 
 async function compareWithSftp(storage: Storage, location: Location & { kind: "sftp" }, name: string): Promise<void> {

@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import { report, type Case } from "../case.js";
+import type { Case } from "../case.js";
 import { batchOf, writeBatch } from "../files.js";
+import { report } from "../report.js";
 
 const megabytes = (bytes: number): number => bytes / 2 ** 20;
 

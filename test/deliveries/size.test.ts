@@ -76,3 +76,16 @@ test("200 deliveries at once stay within the worker's connections", { timeout: 3
   expect(mostConnections).toBeLessThan(36);
   for (const table of tables) expect(await project.rows(table)).toHaveLength(5);
 });
+
+test("a small delivery does not scan a large table", async () => {
+  const table = await project.table();
+  await project.db.query(`insert into ${table} select id, 'old' from generate_series(1, 1000000) id; analyze ${table}`);
+  await project.run(table, numbered(999_501, 1_000_500));
+  await project.run(`${table}_purge`, numbered(1, 1_000));
+
+  const statistics = async () =>
+    (await project.db.query("select * from pg_stat_user_tables where relname = $1", [table]))[0];
+  await expect.poll(statistics).toMatchObject({ n_tup_upd: "500", n_tup_del: "1000" });
+  const { seq_tup_read, idx_tup_fetch } = await statistics();
+  expect(Number(seq_tup_read) + Number(idx_tup_fetch)).toBeLessThan(10_000);
+});
