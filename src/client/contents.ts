@@ -8,7 +8,7 @@ import type { Settings } from "../domain/settings.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { shortened } from "../domain/text.js";
 import { formatCount } from "../domain/units.js";
-import { parseManifest } from "../manifest/index.js";
+import { invalidManifest, parseManifest } from "../manifest/index.js";
 import type { Site } from "./sites.js";
 
 /** A manifest that ends early and has not been written to for this long is taken to be cut off. */
@@ -36,16 +36,11 @@ function listedIn(
   settings: Settings,
   site: Site,
 ): Pick<Contents, "feeds" | "files"> {
-  const paths = new Set([file.path]);
+  const paths = new Set<string>();
   const files = manifest.files.map(({ name, size, recordCount, sha256, processType }) => {
     const path = pathWithin(directoryOf(file.path), name);
-    if (paths.has(path)) {
-      throw new LadingError(
-        "manifest-invalid",
-        `${file.path} lists ${name} twice, or is that file.`,
-        "Have the sender mend it.",
-      );
-    }
+    if (path === file.path) throw invalidManifest(`${file.path} lists itself.`);
+    if (paths.has(path)) throw invalidManifest(`${file.path} lists ${name} twice.`);
     paths.add(path);
     const feed = processType ?? manifest.processType;
     return { name, path, feed, size: size ?? null, declared: recordCount, sha256: sha256 ?? null };

@@ -82,7 +82,7 @@ export const feedDefinition = section(
     holdIfRemoves: share
       .prefault("25%")
       .describe("Holds a delivery that would remove more than this share of a table of 1,000 rows or more."),
-    blockSize: size(1, maxBlockSize).prefault("8MB").describe("About how many bytes of records are read at a time."),
+    blockSize: size(1, maxBlockSize).prefault("8MB").describe("A file of N blocks is staged in about √N chunks."),
     format: oneOf(["csv", "json", "parquet"], { tsv: "csv", jsonl: "json", ndjson: "json" })
       .optional()
       .describe("Unset, the format follows the file's name, and is otherwise csv."),

@@ -1,3 +1,5 @@
+import { distance as editDistance } from "fastest-levenshtein";
+
 /** Drops what people vary without meaning to: letter case, spaces, hyphens and underscores. */
 export function plainSpelling(word: string): string {
   return word.toLowerCase().replace(/[\s_-]/g, "");
@@ -11,16 +13,4 @@ export function hintFor(word: string, known: readonly string[]): string {
   if (!nearest) return "None is defined.";
   const isNear = nearest.distance <= Math.max(2, nearest.candidate.length / 3);
   return isNear ? `Did you mean ${nearest.candidate}?` : `The choices are ${known.join(", ")}.`;
-}
-
-function editDistance(from: string, to: string): number {
-  let row = Array.from({ length: to.length + 1 }, (_, index) => index);
-  for (let i = 0; i < from.length; i++) {
-    const next = [i + 1];
-    for (let j = 0; j < to.length; j++) {
-      next.push(Math.min(next[j]! + 1, row[j + 1]! + 1, row[j]! + (from[i] === to[j] ? 0 : 1)));
-    }
-    row = next;
-  }
-  return row[to.length]!;
 }

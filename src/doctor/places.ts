@@ -3,22 +3,38 @@ import { contentsOfManifest } from "../client/contents.js";
 import { manifestFilter, type SourceSite } from "../client/source-files.js";
 import { manifestArrivalKey } from "../client/start.js";
 import { isIgnored } from "../domain/paths.js";
-import { LadingError } from "../domain/errors.js";
+import { hasCode, LadingError } from "../domain/errors.js";
 import type { CopyTo, Decryption, Location, Settings, Source } from "../domain/settings.js";
 import type { StoredFile } from "../domain/stored-file.js";
 import { countOf, formatCount } from "../domain/units.js";
 import type { Sql } from "../postgres/database.js";
 import { knownArrivals } from "../postgres/register.js";
 import { describeLocation, type Storages } from "../storage/index.js";
+import { temporaryName } from "../storage/temporary-name.js";
 import type { Result } from "./findings.js";
 
-/** Only a folder tells whether it may be written to without being written to. */
-async function requireWritable(location: Location, nextStep: string): Promise<string> {
+/** Nothing in a lake is ever removed, so it gets no trial file, and only a folder can tell. */
+async function requireWritableLake(location: Location): Promise<string> {
   if (location.kind !== "folder") return " Writing there was not tried.";
   await access(location.path, constants.W_OK).catch(() => {
+    const nextStep = "Allow it, or mend `copyTo.url`.";
     throw new LadingError("access-denied", `This user may not write in ${location.path}.`, nextStep);
   });
   return "";
+}
+
+/** Tries what `afterPickup` takes on an empty file, whose hidden name no listener or pickup heeds. */
+async function requireReleasable({ source, storage }: SourceSite): Promise<void> {
+  if (source.afterPickup === "keep") return;
+  // In a bucket, a role may have the right to delete without that to write.
+  if (source.afterPickup === "delete" && ["s3", "azure"].includes(source.location.kind)) return;
+  try {
+    await storage.remove((await storage.write(temporaryName(), [], { overwrite: true }))!);
+  } catch (error) {
+    if (!hasCode(error, "access-denied")) throw error;
+    const finding = `Files cannot be written and removed in ${describeLocation(source.location)}.`;
+    throw new LadingError("access-denied", finding, "Allow it, or set `afterPickup: keep`.");
+  }
 }
 
 async function requireFolder(location: Location): Promise<void> {
@@ -61,10 +77,9 @@ export async function checkSource(
     if (contents.refusal) refusals.push(contents.refusal.message);
   }
 
-  const writing =
-    source.afterPickup === "keep" ? "" : await requireWritable(location, "Allow it, or set `afterPickup: keep`.");
+  await requireReleasable(site);
   const count = countOf(taken, "manifest");
-  const message = `${describeLocation(location)} can be read, and \`lading listen\` would take ${count}.${writing}`;
+  const message = `${describeLocation(location)} can be read, and \`lading listen\` would take ${count}.`;
   if (refusals.length === 0) return message;
   return { warning: `${message} It would refuse ${formatCount(refusals.length)}. The first: ${refusals[0]}` };
 }
@@ -74,7 +89,7 @@ export async function checkCopyTo(storages: Storages, { location }: CopyTo): Pro
   const listing = (await storages.get(location)).list("", { recursive: false })[Symbol.asyncIterator]();
   await listing.next();
   await listing.return?.();
-  const writing = await requireWritable(location, "Allow it, or mend `copyTo.url`.");
+  const writing = await requireWritableLake(location);
   return `${describeLocation(location)} can be reached.${writing}`;
 }
 

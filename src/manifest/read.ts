@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { sum } from "../domain/counts.js";
 import { LadingError } from "../domain/errors.js";
 import type { Manifest, ManifestFile } from "../domain/manifest.js";
 import { formatCount } from "../domain/units.js";
@@ -20,16 +20,9 @@ export function readManifest(document: XmlElement, name: string): Manifest {
   const totalRecordCount = root.count("totalRecordCount");
   const files = childrenNamed(root.element("files"), "file").map((file, index) => readFile(file, index, name));
 
-  const seen = new Set<string>();
-  for (const file of files) {
-    const path = posix.normalize(file.name.replaceAll("\\", "/"));
-    if (seen.has(path)) throw invalidManifest(`${name} lists ${path} twice.`);
-    seen.add(path);
-  }
-
-  const sum = files.reduce((sum, file) => sum + file.recordCount, 0);
-  if (sum !== totalRecordCount) {
-    const figures = `${formatCount(totalRecordCount)}, but its files' record counts add up to ${formatCount(sum)}`;
+  const listed = sum(files, (file) => file.recordCount);
+  if (listed !== totalRecordCount) {
+    const figures = `${formatCount(totalRecordCount)}, but its files' record counts add up to ${formatCount(listed)}`;
     throw new LadingError("count-mismatch", `${name} has a totalRecordCount of ${figures}.`, sendAgain);
   }
   return { processType, totalRecordCount, files };

@@ -29,7 +29,7 @@ test.each<[string, Record<string, Sent>, string, string[]]>([
   ["a wrong size", { "a.csv": { content: three, size: 99 } }, "size-mismatch", ["a.csv has 17 bytes", "99", "replay"]],
   ["a wrong sha256", { "a.csv": { content: three, sha256: "0".repeat(64) } }, "checksum-mismatch", ["a.csv", "0000"]],
   ["an unknown process type", { "a.csv": { content: three, processType: "Nope" } }, "unknown-process-type", ["Nope"]],
-  ["a file listed twice", { "a.csv": three, "./a.csv": three }, "manifest-invalid", ["a.csv"]],
+  ["a file listed twice", { "a.csv": three, "./a.csv": three }, "manifest-invalid", ["a.csv twice"]],
   [
     "two wrong counts that cancel out",
     { "a.csv": { content: three, recordCount: 4 }, "b.csv": { content: numbered(4, 6), recordCount: 2 } },

@@ -88,7 +88,6 @@ test.each([
   [manifestOf(file("a", -1)), "whole number"],
   [manifestOf(file("a", "9007199254740993")), "whole number"],
   [manifestOf(file("a", 1, "<sha256>abc</sha256>")), "64 hex digits"],
-  [manifestOf(file("a.csv") + file("./a.csv"), 2), "m.xml lists a.csv twice."],
   [manifestOf(`${"<a>".repeat(200)}${"</a>".repeat(200)}`, 0), "over 100 deep"],
   [`<?xml version="1.0" encoding="EBCDIC-X"?>${plain}`, "cannot be read as EBCDIC-X"],
   [Buffer.from(manifestOf(file("caf\xE9.csv")), "latin1"), "cannot be read as UTF-8"],

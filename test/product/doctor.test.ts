@@ -1,11 +1,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { ContainerClient, ContainerSASPermissions } from "@azure/storage-blob";
 import { generateKey } from "openpgp";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, onTestFinished, test } from "vitest";
 import { freePort } from "../../src/dev/ports.js";
 import type { Finding } from "../../src/doctor/findings.js";
 import { Project } from "../support/project.js";
 import { numbered } from "../support/sender.js";
+import { startAzurite } from "../support/storage-servers/azurite.js";
 
 let project: Project;
 beforeEach(async () => void (project = await Project.create({ worker: false })));
@@ -76,6 +78,24 @@ test("it goes on after each failure, and does not even create the schema", async
   });
   expect(stdout).not.toMatch(/(right|wrong)-passphrase/);
   expect(await project.db.query("select from pg_namespace where nspname = 'lading'")).toEqual([]);
+});
+
+test("it finds a remote source whose files could not be archived, and leaves nothing in one", async () => {
+  const server = await startAzurite();
+  onTestFinished(() => server.close());
+  const { location, settings } = await server.freshSource();
+  const container = new ContainerClient(location.connectionString!, location.container);
+  const permissions = ContainerSASPermissions.parse("rl");
+  const url = new URL(await container.generateSasUrl({ permissions, expiresOn: new Date(Date.now() + 3_600_000) }));
+  const readOnly = { url: settings.url, endpoint: `${url.origin}/${location.account}`, sas: url.search };
+  project.configure({ sources: { full: settings, readOnly, kept: { ...readOnly, afterPickup: "keep" } } });
+
+  expect((await doctor()).said).toMatchObject({
+    "source full": saying(/^ok/),
+    "source readOnly": saying(/^failed: Files cannot be written.*afterPickup: keep/),
+    "source kept": saying(/^ok/),
+  });
+  expect((await container.listBlobsFlat().next()).done).toBe(true);
 });
 
 test("without Postgres it still checks the rest, and exits as for an outage", async () => {

@@ -17,10 +17,10 @@ interface DevOptions extends GlobalOptions {
 }
 
 async function runSqlFile({ db }: Services, file: string): Promise<void> {
-  const statements = await readFile(file, "utf8").catch(() => {
+  const statements = await readFile(file).catch(() => {
     throw new LadingError("usage", `${file} cannot be read.`);
   });
-  await db.run(statements).catch((error: unknown) => {
+  await db.run(new TextDecoder().decode(statements)).catch((error: unknown) => {
     throw new LadingError("usage", `${file} failed: ${(serverErrorOf(error) ?? problemOf(error)).message}`);
   });
 }

@@ -5,17 +5,23 @@ import { stagedKey, stagedValue } from "./expressions.js";
 import type { Load } from "./load.js";
 import { suppressedPositions } from "./purged-keys.js";
 
+/** SQL for a number that equal keys share, if their types can give one. */
+function numberOfKey(load: Load): string | undefined {
+  const columns = load.table.columns.filter(({ name }) => load.key.includes(name));
+  const areAll = (types: RegExp): boolean => columns.every(({ bareType }) => types.test(bareType));
+  const key = stagedKey(load);
+  if (columns.length === 1 && columns[0]!.type.kind === "integer") return key;
+  if (columns.length === 1 && areAll(/^(text|character varying)$/)) return `hashtextextended(${key}, 0)`;
+  const isHashable = areAll(/^(text|character|bpchar|smallint|integer|bigint|numeric|uuid|date|timestamp)[^[]*$/);
+  return isHashable ? `hash_record_extended(row(${key}), 0)` : undefined;
+}
+
 /** Sorting numbers takes a third of the time of grouping keys, and for most deliveries it settles the question. */
 async function mayRepeatKeys(tx: Sql, load: Load): Promise<boolean> {
-  const columns = load.table.columns.filter(({ name }) => load.key.includes(name));
-  const hashable = /^(text|character|bpchar|smallint|integer|bigint|numeric|uuid|date|timestamp)[^[]*$/;
-  if (!columns.every(({ bareType }) => hashable.test(bareType))) return true;
-  const isNumber = columns.length === 1 && columns[0]!.type.kind === "integer";
-  const { repeats } = await tx.one<{ repeats: boolean }>(
-    `select count(distinct ${isNumber ? stagedKey(load) : `hash_record_extended(row(${stagedKey(load)}), 0)`}) < count(*)
-       as repeats from ${load.staging} s`,
-  );
-  return repeats;
+  const number = numberOfKey(load);
+  if (!number) return true;
+  const query = `select count(distinct ${number}) < count(*) as repeats from ${load.staging} s`;
+  return (await tx.one<{ repeats: boolean }>(query)).repeats;
 }
 
 /** Of the records that share a key, all but the winner. */
