@@ -64,6 +64,19 @@ test("a copy has the name that anyone can compute, and is traced back to its fil
   expect(await project.lading("trace", `${stem}.00007.gz`)).toMatchObject({ status: 2, stdout: "" });
 });
 
+test("a lookback run names its copy after the date that it was run for", async () => {
+  const feed = await project.table(undefined, { copyTo: newLake("csv") });
+  const directory = "exports/${system.date}";
+  project.configure({ pickups: { nightly: { source: "inbox", feed, directory, stableFor: "0s" } } });
+  project.write("exports/2026-12-24/a.csv", numbered(1, 2));
+
+  const { copies } = (await project.lading("pickup", "nightly", "--date", "2026-12-24", "--json")).json.delivery;
+  const [{ runtime }] = (await project.lading("trace", copies[0].name, "--json")).json;
+  expect(Math.abs(Date.now() - Date.parse(runtime))).toBeLessThan(3_600_000);
+  const transaction = hash("sha1", `42${runtime.slice(0, 19).replace("T", " ")}${feed}`);
+  expect(copies).toMatchObject([{ name: `${transaction}-${hash("sha256", "a.csv").slice(0, 5)}_20261224000000.gz` }]);
+});
+
 test("a file over chunkSize becomes numbered chunks, each with the header", async () => {
   const table = await project.table(undefined, { copyTo: newLake("csv", { chunkSize: 50 }) });
   const { copies } = await project.run(table, { "a.csv": numbered(10, 34), "b.csv": numbered(40, 49) });
