@@ -90,13 +90,17 @@ command("status [id]", "show the receipts, or one in full", () => import("./comm
   .option("--wait", "follow the delivery until it ends or is held")
   .option("--limit <count>", "how many receipts to list", countArgument);
 command("rejects <id>", "print a delivery's rejects as CSV", () => import("./commands/rejects.js"));
-command("replay [id]", "make another attempt at a failed delivery", () => import("./commands/replay.js"))
+command(
+  "replay [id]",
+  "make another attempt at a failed delivery, copy or transfer",
+  () => import("./commands/replay.js"),
+)
   .option("--failed", "replay every failed delivery, oldest first")
   .option("--since <time>", "only those noticed since this time, or this long ago", sinceArgument)
   .option("--feed <name>", "only those of this feed")
   .option(...detach);
 command("approve <id>", "publish a held delivery", () => import("./commands/approve.js")).option(...detach);
-command("cancel <id>", "end a delivery that is not published yet", () => import("./commands/cancel.js"));
+command("cancel <id>", "end a delivery that is not published yet, or a transfer", () => import("./commands/cancel.js"));
 command("extend <id>", "give a waiting delivery more time", () => import("./commands/extend.js")).argument(
   "<duration>",
   "such as 2h",
@@ -118,7 +122,7 @@ takingPieceProperties(command("split <file>", "cut a file into pieces", () => im
   .option("--target-host <name>", "goes into the TransferId")
   .option("--target-name <name>", "goes into the TransferId");
 takingPieceProperties(
-  command("put <file>", "hand in one piece; options overrule FILE.piece.json", () => import("./commands/put.js")),
+  command("put <files...>", "hand in pieces; options overrule FILE.piece.json", () => import("./commands/put.js")),
 )
   .option("--piece-number <number>", "PieceNumber")
   .option("--total-pieces <count>", "TotalPieces")
@@ -131,6 +135,6 @@ command("name", "compute the traceable name of a copy", () => import("./commands
   .option("--runtime <text>", "when the delivery was scheduled or arrived, as YYYY-MM-DD HH:MM:SS in UTC")
   .option("--payload <id>", "the payload ID")
   .option("--transaction <id>", "in place of those three: the transaction ID, or subscription:transaction")
-  .requiredOption("--base <name>", "the source file's name, without its folders")
+  .requiredOption("--base <name>", "the source file's name")
   .requiredOption("--start <time>", "the date that the data is about", timeArgument);
 command("trace <name>", "show the delivery, source file and chunk behind a copy", () => import("./commands/trace.js"));

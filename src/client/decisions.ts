@@ -3,8 +3,10 @@ import { LadingError } from "../domain/errors.js";
 import { inState } from "../domain/text.js";
 import { formatDuration } from "../domain/units.js";
 import { approveAttempt, endAttempt, extendAttempt, loadDelivery } from "../postgres/deliveries.js";
+import { findTransferReceipt } from "../postgres/transfers/receipts.js";
 import { closeAttempt, sweep } from "./ending.js";
 import type { Services } from "./services.js";
+import { cancelTransfer } from "./transfers/decisions.js";
 import { signalWorkflow } from "./workflows.js";
 
 function notPossible({ id, state }: Delivery, rule: string): LadingError {
@@ -22,6 +24,8 @@ export async function approve(services: Services, id: string): Promise<void> {
 
 /** Takes effect in Postgres first, so it works with no worker running and even while Temporal is down. */
 export async function cancel(services: Services, id: string): Promise<void> {
+  const transfer = await findTransferReceipt(services.db, id);
+  if (transfer) return cancelTransfer(services, transfer);
   const attempt = await loadDelivery(services.db, id);
   const message = `It was cancelled. To load it after all, run: lading replay ${id}`;
   await endAttempt(services.db, attempt, { code: "cancelled", message });

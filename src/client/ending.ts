@@ -17,6 +17,7 @@ export async function closeAttempt(services: Services, attempt: Attempt): Promis
   if (!isSuccess(delivery.state)) await wakeSuccessors(services, delivery);
   if (!delivery.owesCopy) await dropStaging(services.db, delivery);
   await markClosed(services.db, delivery);
+  if (delivery.owesCopy) await wakeSuccessors(services, delivery);
 }
 
 async function mendIfOrphaned(services: Services, delivery: StoredDelivery): Promise<void> {

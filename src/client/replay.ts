@@ -1,15 +1,19 @@
-import type { Contents, Delivery } from "../domain/delivery.js";
+import { feedOf, type Contents, type Delivery } from "../domain/delivery.js";
 import { LadingError } from "../domain/errors.js";
+import { readinessOf } from "../domain/readiness.js";
 import { reopenForCopy } from "../postgres/copies/owed.js";
 import { loadDelivery, type StoredDelivery } from "../postgres/deliveries.js";
 import { knownArrivals, registerReplay } from "../postgres/register.js";
 import { dropStaging } from "../postgres/staging.js";
-import { pathsLeftTo } from "../postgres/taken-files.js";
+import { laterPublishers, pathsLeftTo } from "../postgres/taken-files.js";
+import { findTransferReceipt } from "../postgres/transfers/receipts.js";
 import { contentsOfFiles, contentsOfManifest, feedFor, statAll } from "./contents.js";
 import { sweep } from "./ending.js";
 import type { Services } from "./services.js";
-import { openSite } from "./sites.js";
+import { sight } from "./sight.js";
+import { openSite, type Site } from "./sites.js";
 import { manifestArrivalKey } from "./start.js";
+import { replayTransfer } from "./transfers/decisions.js";
 import { startWorkflow } from "./workflows.js";
 
 /** The delivery under today's settings, with its files as they are now. A mended manifest brings a new arrival key. */
@@ -34,7 +38,22 @@ async function contentsNow(services: Services, delivery: Delivery): Promise<{ co
   if (typeof contents === "string") {
     throw new LadingError("manifest-invalid", `${manifest.path} is not a whole manifest now.`, "Replay once it is.");
   }
+  await refuseTakenFiles(services, site, delivery, contents);
   return { contents, key };
+}
+
+/** A replay would wait in vain for a file that came again under another manifest, and hold back its table meanwhile. */
+async function refuseTakenFiles(services: Services, site: Site, delivery: Delivery, now: Contents): Promise<void> {
+  const publishers = await laterPublishers(services.db, delivery);
+  const taken = now.files.filter(({ path }) => publishers.has(path));
+  const sightings = await sight(services, site, delivery, taken);
+  const awaited = taken.find(
+    (file, at) => readinessOf(delivery, feedOf(now, file), file, sightings[at]!, Infinity).is === "incomplete",
+  );
+  if (!awaited) return;
+  const publisher = publishers.get(awaited.path)!;
+  const finding = `${awaited.name} has since been loaded by ${publisher}, and has not been sent again.`;
+  throw new LadingError("usage", finding, `See: lading status ${publisher}`);
 }
 
 /** Starts the next attempt. Gives false if someone else just has. */
@@ -55,8 +74,10 @@ async function replayCopy(services: Services, published: StoredDelivery): Promis
   return true;
 }
 
-/** Starts another attempt at a failed or cancelled delivery, or at a failed copy. Anything else gives false. */
+/** Starts another attempt at a failed or cancelled delivery or transfer, or a failed copy. Anything else gives false. */
 export async function replay(services: Services, id: string): Promise<boolean> {
+  const transfer = await findTransferReceipt(services.db, id);
+  if (transfer) return replayTransfer(services, transfer);
   await sweep(services, id);
   const delivery = await loadDelivery(services.db, id);
   if (delivery.checkOnly) throw new LadingError("usage", `${id} was a check.`, "Run `lading check` again instead.");

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { mkdir } from "node:fs/promises";
+import { setTimeout } from "node:timers/promises";
 import type { Digest } from "../domain/copy.js";
 import { LadingError } from "../domain/errors.js";
 import type { Location } from "../domain/settings.js";
@@ -9,10 +10,14 @@ import { sha256Of } from "../storage/versions.js";
 
 /** A place where files are added and never changed. */
 export class Lake {
+  readonly url: string;
+
   private constructor(
     private readonly storage: Storage,
-    readonly url: string,
-  ) {}
+    private readonly location: Location,
+  ) {
+    this.url = describeLocation(location);
+  }
 
   static async open(storages: Storages, location: Location): Promise<Lake> {
     if (location.kind === "folder") {
@@ -20,7 +25,12 @@ export class Lake {
         throw translate(error, location.path);
       });
     }
-    return new Lake(await storages.get(location), describeLocation(location));
+    return new Lake(await storages.get(location), location);
+  }
+
+  /** Makes the next file newer than the last. Remote stores tell the time in whole seconds. */
+  letClockTick(): Promise<void> {
+    return setTimeout(this.location.kind === "folder" ? 10 : 1_000);
   }
 
   /**

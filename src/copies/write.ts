@@ -5,7 +5,9 @@ import { LadingError } from "../domain/errors.js";
 import { tokenSuffixes } from "../domain/paths.js";
 import { writeManifest } from "../manifest/index.js";
 import { claimCopies, loadCopies, markComplete, markWritten, type LedgerCopy } from "../postgres/copies/ledger.js";
+import { overtakerIn } from "../postgres/copies/order.js";
 import type { Database } from "../postgres/database.js";
+import { addWarnings } from "../postgres/deliveries.js";
 import { gzipCsv } from "./csv.js";
 import type { Lake } from "./lake.js";
 import { planCopies, type Original } from "./plan.js";
@@ -30,39 +32,63 @@ function manifestOf(copies: LedgerCopy[], feedOf: (copy: LedgerCopy) => string):
   return writeManifest({ processType, totalRecordCount: sum(copies, (copy) => copy.records), files });
 }
 
-/** Writes what is still missing of a delivery's copy in one lake: each chunk and its token, and last the manifest. */
-export async function writeCopy(
-  db: Database,
-  delivery: Delivery,
-  lake: Lake,
-  originals: Original[],
-  report: (progress: string) => void,
-): Promise<void> {
-  let copies = await loadCopies(db, delivery, lake.url);
-  if (copies.length === 0) {
-    await claimCopies(db, delivery, lake.url, await planCopies(db, delivery, originals));
-    copies = await loadCopies(db, delivery, lake.url);
-  }
-  if (copies[0]!.manifest !== null) return;
+/** A delivery's copy in one lake. Each step writes only what is still missing. */
+export class Copy {
+  private chunks: LedgerCopy[] = [];
+  private readonly byFile: Map<number, Original>;
 
-  const byFile = new Map(originals.map((original) => [original.file.index, original]));
-  const abandoned = copies.find((copy) => !byFile.has(copy.file));
-  if (abandoned)
+  constructor(
+    private readonly db: Database,
+    private readonly delivery: Delivery,
+    private readonly lake: Lake,
+    private readonly originals: Original[],
+  ) {
+    this.byFile = new Map(originals.map((original) => [original.file.index, original]));
+  }
+
+  async writeChunks(report: (progress: string) => void): Promise<void> {
+    const { db, lake } = this;
+    this.chunks = await this.plan();
+    for (const [index, chunk] of this.chunks.entries()) {
+      if (chunk.digest) continue;
+      report(`writing chunk ${index + 1} of ${this.chunks.length}`);
+      chunk.digest = await lake.add(chunk.name, () => bytesOf(chunk, this.originalOf(chunk)));
+      await lake.add(chunk.name + tokenSuffixes[0], () => []);
+      await markWritten(db, lake.url, chunk, chunk.digest);
+    }
+  }
+
+  /** @param orderedTables Those in which the order of deliveries matters. */
+  async writeManifest(orderedTables: string[]): Promise<void> {
+    const { db, delivery, lake, chunks } = this;
+    if (chunks[0]!.manifest !== null) return;
+    const overtaker = await overtakerIn(db, delivery, orderedTables, lake.url);
+    // The delivery owns its first file's name, so no other can want this one.
+    const name = `${chunks[0]!.stem}.xml${overtaker ? ".late" : ""}`;
+    const xml = manifestOf(chunks, (chunk) => this.originalOf(chunk).file.feed);
+    await lake.add(name, () => [Buffer.from(xml)]);
+    if (overtaker) {
+      const finding = `The copy of ${overtaker}, which is newer, reached ${lake.url} first.`;
+      await addWarnings(db, delivery, [`${finding} So that no reader undoes it, this one's manifest is ${name}.`]);
+    }
+    await lake.letClockTick();
+    await markComplete(db, delivery, lake.url, name);
+  }
+
+  private async plan(): Promise<LedgerCopy[]> {
+    const { db, delivery, lake } = this;
+    const planned = await loadCopies(db, delivery, lake.url);
+    if (planned.length > 0) return planned;
+    await claimCopies(db, delivery, lake.url, await planCopies(db, delivery, this.originals));
+    return loadCopies(db, delivery, lake.url);
+  }
+
+  private originalOf({ file, name }: LedgerCopy): Original {
+    const original = this.byFile.get(file);
+    if (original) return original;
     throw new LadingError(
       "settings",
-      `${abandoned.name} was planned for ${lake.url}, but its feed's copyTo has changed since.`,
+      `${name} was planned for ${this.lake.url}, but its feed's copyTo has changed since.`,
     );
-  for (const [index, copy] of copies.entries()) {
-    if (copy.digest) continue;
-    report(`writing chunk ${index + 1} of ${copies.length}`);
-    copy.digest = await lake.add(copy.name, () => bytesOf(copy, byFile.get(copy.file)!));
-    await lake.add(copy.name + tokenSuffixes[0], () => []);
-    await markWritten(db, lake.url, copy, copy.digest);
   }
-
-  // The delivery owns its first file's name, so no other can want this one.
-  const name = `${copies[0]!.stem}.xml`;
-  const xml = manifestOf(copies, (copy) => byFile.get(copy.file)!.file.feed);
-  await lake.add(name, () => [Buffer.from(xml)]);
-  await markComplete(db, delivery, lake.url, name);
 }

@@ -1,4 +1,5 @@
 import { access, constants } from "node:fs/promises";
+import { join } from "node:path";
 import { contentsOfManifest } from "../client/contents.js";
 import { manifestFilter, type SourceSite } from "../client/source-files.js";
 import { manifestArrivalKey } from "../client/start.js";
@@ -6,21 +7,28 @@ import { isIgnored } from "../domain/paths.js";
 import { hasCode, LadingError } from "../domain/errors.js";
 import type { CopyTo, Decryption, Location, Settings, Source } from "../domain/settings.js";
 import type { StoredFile } from "../domain/stored-file.js";
+import { transfersIn } from "../domain/transfer.js";
 import { countOf, formatCount } from "../domain/units.js";
 import type { Sql } from "../postgres/database.js";
 import { knownArrivals } from "../postgres/register.js";
+import { codeOf } from "../storage/failures.js";
 import { describeLocation, type Storages } from "../storage/index.js";
 import { temporaryName } from "../storage/temporary-name.js";
 import type { Result } from "./findings.js";
 
-/** Nothing in a lake is ever removed, so it gets no trial file, and only a folder can tell. */
-async function requireWritableLake(location: Location): Promise<string> {
-  if (location.kind !== "folder") return " Writing there was not tried.";
-  await access(location.path, constants.W_OK).catch(() => {
-    const nextStep = "Allow it, or mend `copyTo.url`.";
-    throw new LadingError("access-denied", `This user may not write in ${location.path}.`, nextStep);
+/** A folder that is not there yet will be made when it is needed. */
+async function requireWritable(folder: string, nextStep: string): Promise<void> {
+  await access(folder, constants.W_OK).catch((error: unknown) => {
+    if (codeOf(error) === "ENOENT") return;
+    throw new LadingError("access-denied", `This user may not write in ${folder}.`, nextStep);
   });
-  return "";
+}
+
+async function requireOwnFolders(settings: Settings, { name, location, afterPickup, archive }: Source): Promise<void> {
+  if (location.kind !== "folder") return;
+  const folders = transfersIn(settings, name).flatMap((transfer) => [transfer.directory, transfer.builderDirectory]);
+  if (afterPickup === "archive") folders.push(archive);
+  for (const folder of folders) await requireWritable(join(location.path, folder), "Allow it.");
 }
 
 /** Tries what `afterPickup` takes on an empty file, whose hidden name no listener or pickup heeds. */
@@ -78,6 +86,7 @@ export async function checkSource(
   }
 
   await requireReleasable(site);
+  await requireOwnFolders(settings, source);
   const count = countOf(taken, "manifest");
   const message = `${describeLocation(location)} can be read, and \`lading listen\` would take ${count}.`;
   if (refusals.length === 0) return message;
@@ -89,8 +98,10 @@ export async function checkCopyTo(storages: Storages, { location }: CopyTo): Pro
   const listing = (await storages.get(location)).list("", { recursive: false })[Symbol.asyncIterator]();
   await listing.next();
   await listing.return?.();
-  const writing = await requireWritableLake(location);
-  return `${describeLocation(location)} can be reached.${writing}`;
+  // Nothing in a lake is ever removed, so it gets no trial file.
+  if (location.kind !== "folder") return `${describeLocation(location)} can be reached. Writing there was not tried.`;
+  await requireWritable(location.path, "Allow it, or mend `copyTo.url`.");
+  return `${location.path} can be written to.`;
 }
 
 export async function checkDecryption(decryption: Decryption): Promise<string> {

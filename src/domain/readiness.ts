@@ -21,7 +21,7 @@ const settleAtFullSize = 2_000;
  * @param seenFor How long the sighting has stayed the same, in milliseconds.
  */
 export function readinessOf(
-  delivery: Pick<Delivery, "manifest">,
+  delivery: Pick<Delivery, "manifest" | "attempt">,
   feed: Feed,
   listed: ListedFile,
   seen: Sighting,
@@ -41,12 +41,17 @@ export function readinessOf(
   }
 
   const hasSize = listed.size === null || listed.size === file.size;
+  const waitingForSize = `the manifest's size (${bytes} are there)`;
   const sentAfterIt = { token: tokens, manifest: [manifest!], stable: [] }[rule];
   if (sentAfterIt.some(({ modifiedAt }) => modifiedAt >= file.modifiedAt)) {
-    return hasSize ? { is: "ready" } : { is: "wrong-size", waitingFor: `the manifest's size (${bytes} are there)` };
+    return hasSize ? { is: "ready" } : { is: "wrong-size", waitingFor: waitingForSize };
   }
 
-  if (!hasSize) return { is: "incomplete", waitingFor: `the manifest's size (${bytes} are there)` };
+  if (!hasSize) {
+    // It may be yesterday's, or still on its way. But one that has outgrown its manifest before a replay was mended.
+    const isMended = delivery.attempt > 1 && file.size > listed.size!;
+    return { is: isMended ? "wrong-size" : "incomplete", waitingFor: waitingForSize };
+  }
   const needsFullWait = listed.size === null || rule === "stable";
   const remaining = (needsFullWait ? feed.stableFor : Math.min(feed.stableFor, settleAtFullSize)) - seenFor;
   return remaining <= 0 ? { is: "ready" } : { is: "settling", remaining, waitingFor: `it to stop changing (${bytes})` };

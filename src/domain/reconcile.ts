@@ -1,5 +1,5 @@
 import { sum } from "./counts.js";
-import type { Attempt, Delivery, DeliveryFile } from "./delivery.js";
+import type { Delivery, DeliveryFile } from "./delivery.js";
 import { LadingError } from "./errors.js";
 import type { Feed } from "./feed.js";
 import { countOf, formatCount } from "./units.js";
@@ -12,18 +12,19 @@ export function firstFew(findings: readonly string[]): string {
   return [...findings.slice(0, findingsInMessage), ...(more > 0 ? [`And ${formatCount(more)} more.`] : [])].join(" ");
 }
 
-export function resendStep({ id }: Attempt): string {
-  return `Have the sender send it again, then run: lading replay ${id}`;
+export function resendStep({ id, manifest }: Pick<Delivery, "id" | "manifest">): string {
+  if (!manifest) return `Mend the file, then run: lading replay ${id}`;
+  return `Have the sender send it again, with a new manifest if its size or count changes. If no listener runs: lading replay ${id}`;
 }
 
 /** Each file must match its own count, so that two errors cannot cancel out. */
-export function reconcile(attempt: Attempt, files: readonly DeliveryFile[]): void {
+export function reconcile(delivery: Delivery, files: readonly DeliveryFile[]): void {
   const findings = files.flatMap(({ name, declared, read }) =>
     declared === null || declared === read
       ? []
       : [`${name} has ${countOf(read, "record")}, but the manifest says ${formatCount(declared)}.`],
   );
-  if (findings.length > 0) throw new LadingError("count-mismatch", firstFew(findings), resendStep(attempt));
+  if (findings.length > 0) throw new LadingError("count-mismatch", firstFew(findings), resendStep(delivery));
 }
 
 function rejectsAllowed({ maxRejects }: Feed, read: number): number {

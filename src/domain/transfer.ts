@@ -122,6 +122,6 @@ export function transferProgress({ state, pieces, target, size, behind, error }:
   if (error) return error.message;
   const received = `Pieces: ${formatCount(pieces.received)} of ${formatCount(pieces.total!)}.`;
   if (state === "joined") return `${received} ${target} has ${formatCount(size!)} bytes.`;
-  if (pieces.missing) return `${received} Missing: ${pieces.missing}.`;
+  if (pieces.missing) return `${received} It lacks number ${pieces.missing}.`;
   return behind ? `${received} It is behind ${behind}.` : received;
 }

@@ -50,7 +50,7 @@ export interface Lading {
   /** In manifest order. They hold the records as they were sent. */
   rejects(id: string): AsyncIterable<RejectReceipt>;
 
-  /** Starts another attempt at a failed or cancelled delivery, or at a failed copy. Anything else gives false. */
+  /** Starts another attempt at a failed or cancelled delivery or transfer, or a failed copy. Anything else gives false. */
   replay(id: string): Promise<boolean>;
   approve(id: string): Promise<void>;
   cancel(id: string): Promise<void>;

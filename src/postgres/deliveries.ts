@@ -28,7 +28,10 @@ export function findDeliveries(sql: Sql, condition: string, values: unknown[]): 
 }
 
 export function noSuchDelivery(id: string): LadingError {
-  return new LadingError("usage", `There is no delivery ${id}.`, "List them with: lading status");
+  const nextStep = id.startsWith("transfer-")
+    ? "A transfer takes status, cancel and replay."
+    : "List them with: lading status";
+  return new LadingError("usage", `There is no delivery ${id}.`, nextStep);
 }
 
 export async function loadDelivery(sql: Sql, id: string): Promise<StoredDelivery> {
@@ -98,7 +101,7 @@ export async function addWarnings(sql: Sql, { id, attempt }: Attempt, warnings: 
 
 export async function markClosed(sql: Sql, { id, attempt }: Attempt): Promise<void> {
   await sql.run(
-    `update lading._deliveries set closed_at = now(), last_error = null
+    `update lading._deliveries set closed_at = now(), last_error = null, behind = null
      where id = $1 and attempt = $2 and ended_at is not null and closed_at is null`,
     [id, attempt],
   );

@@ -48,3 +48,15 @@ export async function pathsLeftTo(sql: Sql, { id, place, origin }: Delivery): Pr
   );
   return rows.map(({ path }) => path);
 }
+
+/** For each of a delivery's paths that a later one has published, the ID of that one. */
+export async function laterPublishers(sql: Sql, { id, place, origin }: Delivery): Promise<Map<string, string>> {
+  const rows = await sql.rows<{ path: string; publisher: string | null }>(
+    `select path, (select max(d.id) from lading._files f join lading._deliveries d on d.id = f.delivery
+                   where f.path = own.path and d.place > $2 and d.origin = $3 and d.state in ('published', 'duplicate')
+                  ) as publisher
+     from lading._files own where delivery = $1`,
+    [id, place, origin],
+  );
+  return new Map(rows.flatMap(({ path, publisher }) => (publisher ? [[path, publisher]] : [])));
+}

@@ -93,5 +93,9 @@ async function* textOf(
 function expectHeader(found: Opened, name: string, expected: Opened, expectedName: string, rules: JoinRules): void {
   if (headerText(found, rules) === headerText(expected, rules)) return;
   const finding = `The header of ${name}, up to its first ${rules.recordSeparator}, differs from that of ${expectedName}.`;
-  throw new LadingError("pieces-conflict", finding, resendTransferStep);
+  throw new LadingError(
+    "pieces-conflict",
+    `${finding} Under commonHeader, each piece must start with it.`,
+    resendTransferStep,
+  );
 }

@@ -1,9 +1,8 @@
 import { CancellationScope, continueAsNew, isCancellation } from "@temporalio/workflow";
 import type { Ending } from "../activities/close.js";
 import type { Success } from "../activities/publish.js";
-import { incompleteCopy } from "../domain/copy.js";
 import type { Ingestion } from "../domain/temporal-names.js";
-import { notify, orWarn } from "./aftercare.js";
+import { copyInTurn, notify, orWarn } from "./aftercare.js";
 import { Doorbell } from "./doorbell.js";
 import { failureOf, isFromReset, problemIn } from "./failures.js";
 import { step, withoutEnd } from "./profiles.js";
@@ -28,15 +27,13 @@ export async function ingest(ingestion: Ingestion): Promise<Ending> {
   }
 }
 
-async function endInSuccess({ ingestion, story }: Run, { state, releases, copies }: Success): Promise<Ending> {
+async function endInSuccess(run: Run, { state, releases, copies }: Success): Promise<Ending> {
+  const { ingestion, story } = run;
   story.tell(state);
   if (releases) {
     await orWarn(ingestion, "The files were not released.", () => step("release the files").release(ingestion));
   }
-  if (copies) {
-    const finding = `${incompleteCopy}, and \`lading replay ${ingestion.id}\` writes the rest.`;
-    await orWarn(ingestion, finding, () => step("copy to the lake").copy(ingestion));
-  }
+  if (copies) await copyInTurn(run);
   return CancellationScope.nonCancellable(() => step("drop staged rows").close({ ...ingestion, ...withoutEnd }));
 }
 

@@ -31,6 +31,6 @@ export class Story {
       ]);
     }
     this.state = state;
-    setCurrentDetails(`**${state}** ${markdownText(sentence)}\n\n${this.files ? fileList(this.files) : ""}`);
+    setCurrentDetails(`**${state}**\n\n${markdownText(sentence)}\n\n${this.files ? fileList(this.files) : ""}`);
   }
 }

@@ -134,6 +134,14 @@ test("a name that another delivery has is a warning, and a replay under another 
   expect(csvOf(json[0].copies[0])).toBe(copies.length > 0 ? numbered(4, 4) : numbered(3, 3));
 });
 
+/** Postgres fails as in an outage, just after a second chunk has reached the lake. */
+async function outageAtSecondChunk(table: string) {
+  await project.db.query(
+    `create function ${table}_fail() returns trigger language plpgsql as $$ begin raise exception using errcode = '53100'; end $$;
+     create trigger outage before update on lading._copies for each row when (new.number = 1) execute function ${table}_fail()`,
+  );
+}
+
 /** A published delivery whose copy met a stranger's file. */
 async function blockedCopy() {
   const copyTo = newLake("csv");
@@ -165,6 +173,34 @@ test("a stranger's file is never overwritten, and a replay finishes the copy onc
   expect(await project.stagingTables()).toEqual([]);
 });
 
+test("a copy that is replayed after a newer one gets no manifest that a reader would take", async () => {
+  const { table, lake, stem, receipt } = await blockedCopy();
+  const newer = await project.run(table, "id,v\n1,newer\n");
+  rmSync(join(lake, `${stem}.gz`));
+
+  const { json } = await project.lading("replay", receipt.id, "--json");
+  expect(json).toMatchObject({
+    warnings: [expect.stringContaining(newer.id)],
+    copies: [{ manifest: `${stem}.xml.late` }],
+  });
+  expect(filesIn(lake).filter((name) => name.endsWith(".xml"))).toEqual([newer.copies[0]!.manifest]);
+});
+
+test("a manifest waits for that of an earlier delivery, whose copy is being retried", async () => {
+  const table = await project.table(undefined, { copyTo: newLake("csv", { chunkSize: 50 }) });
+  await outageAtSecondChunk(table);
+  const first = await project.run(table, numbered(10, 34));
+  const id = await project.start(project.send(table, "id,v\n10,newer\n"));
+  const waiting = await project.until(id, { state: "published", behind: first.id });
+  expect(waiting.copies).toMatchObject([{ writtenAt: expect.any(String), manifest: null }]);
+
+  await project.db.query("drop trigger outage on lading._copies");
+  const receipts = [await project.follow(id), await project.receipt(first.id)];
+  expect(receipts).toMatchObject([{ warnings: [], behind: null }, { warnings: [] }]);
+  const [later, earlier] = receipts.map(({ copies }) => statSync(join(copies[0]!.lake, copies[0]!.manifest!)).mtimeMs);
+  expect(later).toBeGreaterThan(earlier!);
+});
+
 test("the records of a failed copy expire with the rejects", async ({ onTestFinished }) => {
   const { receipt } = await blockedCopy();
   expect(await project.stagingTables()).toHaveLength(1);
@@ -178,11 +214,7 @@ test("the records of a failed copy expire with the rejects", async ({ onTestFini
 test.each(["csv", "parquet"])("a retry finds its own %s chunk, and keeps to its plan", async (format) => {
   const copyTo = newLake(format, { chunkSize: 50 });
   const table = await project.table(undefined, { copyTo });
-  // Postgres fails as in an outage, just after the second chunk has reached the lake.
-  await project.db.query(
-    `create function ${table}_fail() returns trigger language plpgsql as $$ begin raise exception using errcode = '53100'; end $$;
-     create trigger outage before update on lading._copies for each row when (new.number = 1) execute function ${table}_fail()`,
-  );
+  await outageAtSecondChunk(table);
   const { id, copies, lastError } = await project.run(table, numbered(10, 34));
   expect(lastError?.code).toBe("unreachable");
   expect(copies.map(({ writtenAt }) => writtenAt !== null)).toEqual([true, false, false]);

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import pg from "pg";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Project } from "../support/project.js";
-import { numbered } from "../support/sender.js";
+import { manifestXml, numbered } from "../support/sender.js";
 
 let project: Project;
 const posted: { event: string; id: string; text: string }[] = [];
@@ -278,4 +278,27 @@ test("no record value reaches a history, a log or a notification", async () => {
   }
   expect(posted.map(({ id }) => id)).toContain(receipts[1].id);
   expect([...traces, JSON.stringify(posted), project.processes[0].stderr].join()).not.toContain(marker);
+});
+
+test("the replay of a file that has outgrown its manifest fails at once, and says what to send", async () => {
+  const table = await project.table();
+  const { id } = await project.run(table, { "a.csv": "id,v\nx,a\n" }, { directory: "outgrown" });
+  project.write("outgrown/a.csv", "id,v\n100,a\n");
+  expect((await project.lading("replay", id, "--json")).json).toMatchObject({
+    state: "failed",
+    error: { code: "size-mismatch", message: expect.stringContaining("with a new manifest") },
+  });
+});
+
+test("a delivery whose files came again under another manifest is not replayed", async () => {
+  const table = await project.table();
+  const { id } = await project.run(table, { "a.csv": "id,v\nx,a\n" }, { directory: "resent" });
+  const mended = { "a.csv": "id,v\n100,a\n" };
+  project.write("resent/a.csv", mended["a.csv"]);
+  project.write("resent/a.csv.tok");
+  const later = await project.follow(await project.start(project.write("resent/new.xml", manifestXml(table, mended))));
+
+  const { status, stderr } = await project.lading("replay", "--failed", "--feed", table);
+  expect([status, stderr]).toEqual([0, expect.stringContaining(`a.csv has since been loaded by ${later.id}`)]);
+  expect(await project.receipt(id)).toMatchObject({ state: "failed", attempt: 1 });
 });

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join, resolve } from "node:path";
@@ -96,7 +96,7 @@ test("pieces come in any order, from 0, and repeats are ignored before and after
   drop("any", 2, "3\n", { TotalPieces: 3 }, "any-again.xml");
   drop("any", 0, "1", { TotalPieces: 3 });
   await untilRead("any", 3);
-  expect((await project.lading("status", "any")).stdout).toMatch(/2 of 3\. Missing: 1\.\nIt expires at/);
+  expect((await project.lading("status", "any")).stdout).toMatch(/2 of 3\. It lacks number 1\.\nIt expires at/);
   drop("any", 0, "1", { TotalPieces: 3 });
   drop("any", 1, "0\n2\n", { TotalPieces: 3 });
   const { id } = await until("any", { state: "joined", warnings: [], ...closed });
@@ -233,4 +233,37 @@ test.each(["s3", "azure", "sftp"] as const)("two transfers append to one target 
   expect(left.map(({ path }) => path)).toEqual(["sub/a.csv", "sub/a.csv.tok"]);
   expect(String(await buffer(storage.read(file!)))).toBe("id\né1\né2\nü1\nü2\n");
   expect(token!.modifiedAt).toBeGreaterThanOrEqual(file!.modifiedAt);
+});
+
+test("a transfer that could not write is replayed with the pieces that it has", async () => {
+  const obstacle = project.write("blocked");
+  for (const number of [1, 2]) drop("denied", number, `${number}\n`, { SourceName: "blocked/denied.csv" });
+  await until("denied", { ...failed("access-denied", "blocked"), ...closed });
+  rmSync(obstacle);
+  expect(await project.lading("replay", "denied", "--json")).toMatchObject({ status: 0, json: { state: "joined" } });
+  expect(read("blocked/denied.csv")).toBe("id\n1\n2\n");
+});
+
+test("a transfer is cancelled by its ID, and one that its sender has spoiled is not replayed", async () => {
+  drop("needless", 1, "1\n");
+  await until("needless", { state: "waiting" });
+  expect((await project.lading("cancel", "needless", "--json")).json).toMatchObject({ state: "cancelled" });
+  await until("needless", closed);
+
+  drop("spoiled", 1, "1\n");
+  drop("spoiled", 2, "2\n", { TotalPieces: 3 });
+  await until("spoiled", closed);
+  expect(await project.lading("replay", "spoiled")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("under a new TransferId"),
+  });
+});
+
+test("put takes a whole folder of pieces", async () => {
+  const out = join(project.folder, "outbox");
+  const options = ["--by", "records", "--size", "2", "--header", "--source-name", "all.csv", "--out", out];
+  await project.lading("split", example("orders.csv"), ...options);
+  const { json } = await project.lading("put", ...readdirSync(out).map((name) => join(out, name)), "--wait", "--json");
+  expect(json).toMatchObject({ state: "joined", pieces: { total: 3 } });
+  expect(read("all.csv")).toBe(readFileSync(example("orders.csv"), "utf8"));
 });

@@ -38,7 +38,7 @@ export function collectPieces(step: Step, joining: Joining): Promise<Collected> 
     const { expiresIn } = await loadTransfer(step.db, transfer.id);
     return {
       state: receipt.state,
-      progress: transferProgress(receipt),
+      progress: transferProgress(receipt) + (receipt.pieces.missing ? ` It expires at ${receipt.expiresAt}.` : ""),
       expiresIn: receipt.pieces.missing ? expiresIn : null,
     };
   });

@@ -6,7 +6,7 @@ import type { GlobalOptions } from "../options.js";
 import { table } from "../output/table.js";
 
 function diagnosisText({ settings, findings }: Diagnosis): string {
-  const origins = settings.map(({ setting, value = "", from }) => [setting, value, from]);
+  const origins = settings.map(({ setting, value = "(set)", from }) => [setting, value, from]);
   const rows = findings.flatMap(({ verdict, subject, message }) =>
     message.split("\n").map((line, at) => (at === 0 ? [verdict, subject, line] : ["", "", line])),
   );

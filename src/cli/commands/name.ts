@@ -1,5 +1,6 @@
 import { bareTransactionId, stemOf, transactionIdOf } from "../../copies/names.js";
 import { LadingError } from "../../domain/errors.js";
+import { baseNameOf } from "../../domain/paths.js";
 import type { GlobalOptions } from "../options.js";
 
 interface NameOptions extends GlobalOptions {
@@ -22,6 +23,6 @@ function transactionIdFrom({ subscription, runtime, payload, transaction }: Name
 
 export default function name(options: NameOptions): void {
   const transactionId = transactionIdFrom(options);
-  const stem = stemOf(transactionId, options.base, options.start);
+  const stem = stemOf(transactionId, baseNameOf(options.base), options.start);
   console.log(options.json ? JSON.stringify({ name: stem, transactionId }, null, 2) : stem);
 }

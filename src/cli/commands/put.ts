@@ -1,4 +1,6 @@
 import { putPiece } from "../../client/transfers/put.js";
+import { LadingError } from "../../domain/errors.js";
+import type { PieceToPut } from "../../domain/requests.js";
 import { bodyPathOf, isPropertiesFile, propertiesSuffix } from "../../domain/transfer.js";
 import { findLocalFile, requireLocalFile } from "../../storage/index.js";
 import { readProperties } from "../../transfers/piece-files.js";
@@ -11,15 +13,24 @@ interface PutOptions extends PieceOptions {
   wait?: boolean;
 }
 
-export default async function put(options: PutOptions, named: string): Promise<number> {
-  const path = isPropertiesFile(named) ? bodyPathOf(named) : named;
-  const local = await requireLocalFile(path);
+async function pieceAt(path: string, options: PutOptions): Promise<PieceToPut> {
+  const { folder, file } = await requireLocalFile(path);
   const beside = await findLocalFile(path + propertiesSuffix);
   const written = beside && (await readProperties(beside.folder, beside.file));
-  const properties = propertiesFrom(options, written ?? {});
+  return { transfer: options.transfer, properties: propertiesFrom(options, written ?? {}), body: folder.read(file) };
+}
+
+export default async function put(options: PutOptions, named: string[]): Promise<number> {
+  const pieces: PieceToPut[] = [];
+  for (const path of new Set(named.map((name) => (isPropertiesFile(name) ? bodyPathOf(name) : name)))) {
+    pieces.push(await pieceAt(path, options));
+  }
+  if (new Set(pieces.map(({ properties }) => properties.TransferId)).size > 1) {
+    throw new LadingError("usage", "These pieces belong to several transfers.", "Put those of one at a time.");
+  }
 
   return withServices(options, async (services) => {
-    const body = local.folder.read(local.file);
-    return printTransfer(services, await putPiece(services, { transfer: options.transfer, properties, body }), options);
+    for (const piece of pieces.slice(0, -1)) await putPiece(services, piece);
+    return printTransfer(services, await putPiece(services, pieces.at(-1)!), options);
   });
 }

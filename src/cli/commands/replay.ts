@@ -4,8 +4,10 @@ import type { Services } from "../../client/services.js";
 import { LadingError } from "../../domain/errors.js";
 import type { Receipt } from "../../domain/receipt.js";
 import { failedDeliveries } from "../../postgres/deliveries.js";
+import { findTransferReceipt } from "../../postgres/transfers/receipts.js";
 import { exitStatusOf } from "../exit.js";
 import { withServices } from "../session.js";
+import { printTransfer } from "../transfer-receipt.js";
 import { printReceipt, watch, watchAndPrint, type WatchOptions } from "../watch.js";
 
 interface ReplayOptions extends WatchOptions {
@@ -23,6 +25,8 @@ export default function replay(options: ReplayOptions, id: string | undefined): 
     if (id === undefined) return replayFailed(services, options);
     if (!(await replayDelivery(services, id)))
       services.log.info({ delivery: id }, `${id} has not failed, so nothing new is started.`);
+    const transfer = await findTransferReceipt(services.db, id);
+    if (transfer) return printTransfer(services, transfer, { ...options, wait: !options.detach });
     return watchAndPrint(services, id, options);
   });
 }

@@ -1,3 +1,4 @@
+import { incompleteCopy } from "../../domain/copy.js";
 import { outcomes, recordsIn, sum } from "../../domain/counts.js";
 import { isOpen } from "../../domain/delivery.js";
 import type { PendingFile, Receipt } from "../../domain/receipt.js";
@@ -13,7 +14,7 @@ export const toTheSecond = (time: string): string => `${time.slice(0, 19).replac
 
 function pendingLine({ name, waitingFor, chunks, chunksStaged }: PendingFile): string {
   if (waitingFor !== null) return `${name} waits for ${waitingFor}.`;
-  if (chunks === 0) return `${name} waits for a worker.`;
+  if (chunks === 0) return `${name} is not read yet.`;
   return chunks === 1 ? `${name} is being staged.` : `${name} has ${chunksStaged} of ${chunks} chunks staged.`;
 }
 
@@ -75,16 +76,21 @@ export function receiptText(receipt: Receipt, link: string | undefined): string 
     .join("\n\n");
 }
 
+const isAboutIncompleteCopy = (warning: string): boolean => warning.startsWith(incompleteCopy);
+
 export function receiptListText(receipts: Receipt[]): string {
   if (receipts.length === 0) return "There are no deliveries yet.";
-  const rows = receipts.map(({ id, state, noticedAt, counts, error, behind, pending }): Cell[] => [
+  const rows = receipts.map(({ id, state, noticedAt, counts, error, behind, pending, warnings }): Cell[] => [
     id,
     state,
     toTheSecond(noticedAt),
     counts.declared,
     counts.read,
     counts.rejected,
-    error?.code ?? (behind && `behind ${behind}`) ?? pending[0]?.name ?? "",
+    error?.code ??
+      (behind && `behind ${behind}`) ??
+      pending[0]?.name ??
+      (warnings.some(isAboutIncompleteCopy) ? "copy failed" : ""),
   ]);
   return table(["id", "state", "noticed", "declared", "read", "rejected", "why"], rows).join("\n");
 }

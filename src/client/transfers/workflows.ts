@@ -28,7 +28,7 @@ export async function wakeTransfer(
   );
 }
 
-/** A transfer has no replay, so one whose workflow was terminated or never started goes on in a new run. */
+/** A transfer whose workflow was terminated or never started goes on in a new run. */
 export async function sweepTransfers(services: Services): Promise<void> {
   const { taskQueue } = await services.settings();
   for (const transfer of await unclosedTransfers(services.db, taskQueue)) {

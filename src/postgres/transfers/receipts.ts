@@ -23,9 +23,10 @@ async function findReceipts(sql: Sql, condition: string, limit: number, values: 
   }));
 }
 
-/** By its own ID, or by the sender's TransferId. */
+/** By its own ID, or by the sender's TransferId, which cannot hide a delivery. */
 export async function findTransferReceipt(sql: Sql, id: string): Promise<TransferReceipt | undefined> {
-  return (await findReceipts(sql, "id = $2 or transfer_id = $2", 1, [id]))[0];
+  const condition = "(id = $2 or transfer_id = $2) and not exists (select from lading._deliveries where id = $2)";
+  return (await findReceipts(sql, condition, 1, [id]))[0];
 }
 
 export async function loadTransferReceipt(sql: Sql, id: string): Promise<TransferReceipt> {

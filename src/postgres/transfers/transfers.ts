@@ -44,6 +44,18 @@ export async function endTransfer(sql: Sql, id: string, { code, message }: Probl
   );
 }
 
+/** Gives false unless it failed for a cause on this side, before an append could have reached its target. */
+export async function reopenTransfer(sql: Sql, id: string): Promise<boolean> {
+  const reopened = await sql.run(
+    `update lading._transfers
+     set state = 'waiting', error = null, warnings = '{}', build = null, placed = false, ended_at = null, closed_at = null
+     where id = $1 and closed_at is not null and (build is null or properties ->> 'TargetMode' = 'Replace')
+       and error ->> 'code' in ('access-denied', 'settings', 'unexpected', 'cancelled', 'file-missing')`,
+    [id],
+  );
+  return reopened > 0;
+}
+
 export async function noteTransferOutage(sql: Sql, id: string, problem: Problem): Promise<void> {
   await sql.run("update lading._transfers set last_error = $2 where id = $1", [id, problem]);
 }

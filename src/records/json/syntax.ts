@@ -11,7 +11,7 @@ export const tooDeep = -2;
 export const maxDepth = 100;
 
 export const comma = 0x2c;
-export const colon = 0x3a;
+const colon = 0x3a;
 export const openBracket = 0x5b;
 export const closeBracket = 0x5d;
 export const openBrace = 0x7b;

@@ -17,5 +17,7 @@ export function translate(error: unknown, place: string): unknown {
   const code = codeOf(error);
   if (!code || !(error instanceof Error && "syscall" in error)) return error;
   const refusal = refusals[code];
+  // A move's fault may lie where the file is going.
+  if (error.syscall === "mkdir") place = (error as NodeJS.ErrnoException).path ?? place;
   return refusal ? accessDenied(place, refusal, "Check the path and its permissions.") : unreachable(place, code);
 }

@@ -49,6 +49,7 @@ create index on lading._deliveries (place) where state = 'failed';
 create index on lading._deliveries (place) where owes_copy;
 create index on lading._deliveries (fingerprint) where state = 'published';
 create index on lading._deliveries (noticed_at);
+create index on lading._deliveries (ended_at) where ended_at is not null;
 
 create table lading._files (
   delivery text not null references lading._deliveries on delete cascade,
