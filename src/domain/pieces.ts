@@ -45,7 +45,8 @@ export function missingPieces(numbers: readonly number[], total: number): string
 
 /** How a piece's properties differ from those of its transfer, if they do. */
 export function disagreement(path: string, piece: TransferProperties, agreed: TransferProperties): string | undefined {
-  const names = Object.keys({ ...agreed, SourceEncoding: undefined }) as (keyof TransferProperties)[];
+  const optional = { SourceEncoding: undefined, HeaderEnd: undefined };
+  const names = Object.keys({ ...agreed, ...optional }) as (keyof TransferProperties)[];
   const name = names.find((property) => piece[property] !== agreed[property]);
   return name && `${path} has ${name} ${piece[name] ?? "unset"}, but earlier pieces have ${agreed[name] ?? "none"}.`;
 }

@@ -1,5 +1,5 @@
 import { LadingError, type Problem } from "./errors.js";
-import type { Encoding } from "./feed.js";
+import type { Encoding, RecordSeparator } from "./feed.js";
 import { isInside, pathWithin } from "./paths.js";
 import type { Settings, Source, TransferSettings } from "./settings.js";
 import type { StoredFile } from "./stored-file.js";
@@ -24,6 +24,8 @@ export interface TransferProperties {
   StartTime: number;
   /** Unset, it is the transfer's own `encoding`. */
   SourceEncoding?: Encoding;
+  /** What ends the header that every piece starts with, if the sender says that there is one. */
+  HeaderEnd?: RecordSeparator;
   TargetMode: (typeof targetModes)[number];
   TargetExpirationType: (typeof expirationTypes)[number];
   TargetExpiration: number;

@@ -3,12 +3,20 @@ import { LadingError } from "../domain/errors.js";
 import { separatorTexts, type Encoding } from "../domain/feed.js";
 import { resendTransferStep } from "../domain/pieces.js";
 import type { TransferSettings } from "../domain/settings.js";
+import type { TransferProperties } from "../domain/transfer.js";
 import { byteOrderMark, headerText, open, type Opened, type Input } from "./header.js";
 import { recode } from "./recode.js";
 
 export interface JoinRules extends Pick<TransferSettings, "encoding" | "commonHeader" | "recordSeparator"> {
   sourceName: string;
   sourceEncoding: Encoding;
+}
+
+/** A header that the sender declares counts even where the settings expect none, or it would be joined in as records. */
+export function joinRulesOf(settings: TransferSettings, properties: TransferProperties): JoinRules {
+  const { SourceName: sourceName, SourceEncoding: sourceEncoding = settings.encoding, HeaderEnd } = properties;
+  const declared = HeaderEnd && !settings.commonHeader && { commonHeader: true, recordSeparator: HeaderEnd };
+  return { ...settings, ...declared, sourceName, sourceEncoding };
 }
 
 /** The bytes of the joined file, after those of the target that it is appended to, if there is one. */
@@ -95,7 +103,7 @@ function expectHeader(found: Opened, name: string, expected: Opened, expectedNam
   const finding = `The header of ${name}, up to its first ${rules.recordSeparator}, differs from that of ${expectedName}.`;
   throw new LadingError(
     "pieces-conflict",
-    `${finding} Under commonHeader, each piece must start with it.`,
+    `${finding} Under commonHeader or HeaderEnd, each piece must start with it.`,
     resendTransferStep,
   );
 }

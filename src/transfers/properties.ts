@@ -2,6 +2,7 @@ import { DateTime } from "luxon";
 import { z } from "zod";
 import { encoding, oneOf } from "../config/values.js";
 import { LadingError } from "../domain/errors.js";
+import { recordSeparators } from "../domain/feed.js";
 import { expirationTypes, targetModes, type PieceProperties, type TransferProperties } from "../domain/transfer.js";
 
 /** Channels that carry properties as text send numbers in quotes. */
@@ -22,6 +23,9 @@ const shape = {
   TotalPieces: wholeNumber(1, mostPieces).describe("a whole number above zero"),
   StartTime: wholeNumber(0, latestTime).describe("UTC milliseconds since the epoch"),
   SourceEncoding: encoding.optional().describe("an encoding that feeds take, such as UTF-8"),
+  HeaderEnd: oneOf(recordSeparators)
+    .optional()
+    .describe(`one of ${recordSeparators.join(", ")}`),
   TargetMode: oneOf(targetModes).default("Replace").describe(targetModes.join(" or ")),
   TargetExpirationType: oneOf(expirationTypes)
     .default("Days")

@@ -267,3 +267,18 @@ test("put takes a whole folder of pieces", async () => {
   expect(json).toMatchObject({ state: "joined", pieces: { total: 3 } });
   expect(read("all.csv")).toBe(readFileSync(example("orders.csv"), "utf8"));
 });
+
+test.each([
+  ["LF", "\n"],
+  ["CR", "\r"],
+])("a header that split repeats is kept once without commonHeader, with %s", async (name, separator) => {
+  const plain = await Project.create({ settings: { transfers: { partner: { source: "inbox" } } } });
+  onTestFinished(() => plain.close());
+  const text = ["id,v", "1,a", "2,b", "3,c", ""].join(separator);
+  const out = join(plain.folder, "outbox");
+  const options = ["--by", "records", "--size", "1", "--header", "--record-separator", name, "--out", out];
+  await plain.lading("split", plain.write("sent/whole.csv", text), ...options);
+  const { json } = await plain.lading("put", ...readdirSync(out).map((name) => join(out, name)), "--wait", "--json");
+  expect(json).toMatchObject({ state: "joined", pieces: { total: 3 } });
+  expect(readFileSync(join(plain.inbox, "whole.csv"), "utf8")).toBe(text);
+});

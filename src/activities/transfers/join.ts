@@ -9,7 +9,7 @@ import { loadPieces, updatePieces } from "../../postgres/transfers/pieces.js";
 import { giveUpTurn, markJoined, markPlaced, recordBuild } from "../../postgres/transfers/turn.js";
 import { BufferPool } from "../../storage/buffer-pool.js";
 import type { Input } from "../../transfers/header.js";
-import { join } from "../../transfers/join.js";
+import { join, joinRulesOf } from "../../transfers/join.js";
 import { readBody } from "../../transfers/piece-files.js";
 import { placeBuild } from "../../transfers/place.js";
 import type { Step } from "../boundary.js";
@@ -47,7 +47,7 @@ export function joinPieces(step: Step, joining: Joining): Promise<void> {
 /** Gives undefined if a piece has been lost, or another attempt got there first. */
 async function buildFile(step: Step, { storage }: Site, transfer: Transfer): Promise<Build | undefined> {
   const { id, settings } = transfer;
-  const { SourceName, SourceEncoding = settings.encoding, TargetMode, TotalPieces } = transfer.properties!;
+  const { TargetMode, TotalPieces } = transfer.properties!;
   const pieces = piecesToJoin(await loadPieces(step.db, id));
   if (pieces.length !== TotalPieces) return void (await giveUpTurn(step.db, id, null));
 
@@ -66,7 +66,7 @@ async function buildFile(step: Step, { storage }: Site, transfer: Transfer): Pro
     size: replaces.size,
     read: () => storage.read(replaces, undefined, pool),
   };
-  const rules = { ...settings, sourceName: SourceName, sourceEncoding: SourceEncoding };
+  const rules = joinRulesOf(settings, transfer.properties!);
   const bytes = join(pieces.map(inputOf), rules, (TargetMode === "Append" && existing) || undefined);
 
   const path = `${settings.builderDirectory}/${id}.${randomUUID()}`;

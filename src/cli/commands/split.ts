@@ -43,6 +43,7 @@ export default async function splitFile(options: SplitOptions, path: string): Pr
     TotalPieces: 1,
     StartTime: Date.now(),
     SourceEncoding: "UTF-8",
+    HeaderEnd: options.header ? options.recordSeparator : null,
   });
   const { targetHost = "", targetName = given.SourceName } = options;
   const TransferId = options.transferId ?? transferIdOf(given.SourceName, targetHost, targetName, given.StartTime);
