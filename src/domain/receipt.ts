@@ -35,6 +35,8 @@ export interface Receipt {
   error: Problem | null;
 
   source: string;
+  /** Started by `lading check`, so that it changes nothing whatever its state. */
+  checkOnly: boolean;
   tables: string[];
   pending: PendingFile[];
   /** When it fails if its files show no further progress. */

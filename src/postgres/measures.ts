@@ -16,6 +16,7 @@ export interface Measure {
   publishedAt: number | null;
 }
 
+/** Checks are left out: one that has failed can never be replayed, and would keep an alert firing. */
 async function measuresWhere(sql: Sql, selection: string, values: unknown[]): Promise<Measure[]> {
   return sql.rows(
     `select place, coalesce(feeds #>> '{0,name}', 'unknown') as feed, state,
@@ -24,7 +25,7 @@ async function measuresWhere(sql: Sql, selection: string, values: unknown[]): Pr
             case when state = 'published' then date_part('epoch', ended_at) end as "publishedAt",
             case when state = 'published' then
               (select sum((seen #>> '{file,size}')::bigint)::bigint from lading._files where delivery = d.id) end as bytes
-     from lading._deliveries d where ${selection}`,
+     from lading._deliveries d where not check_only and ${selection}`,
     values,
   );
 }

@@ -11,10 +11,10 @@ async function findReceipts(sql: Sql, selection: string, values: unknown[]): Pro
               'unchanged', r.unchanged, 'deleted', r.deleted, 'notFound', r.not_found, 'superseded', r.superseded,
               'suppressed', r.suppressed, 'rejected', r.rejected) as counts,
             r.removed_rows as "removedRows", coalesce(f.files, '[]') as files, r.warnings, d.error,
-            r.source, r.tables, coalesce(f.pending, '[]') as pending, ${isoTime("r.deadline")} as deadline, r.behind,
-            d.last_error as "lastError", ${isoTime("r.noticed_at")} as "noticedAt",
-            ${isoTime("r.ended_at")} as "endedAt", ${isoTime("d.closed_at")} as "closedAt",
-            ${copiesOf("d.id")} as copies
+            r.source, r.check_only as "checkOnly", r.tables, coalesce(f.pending, '[]') as pending,
+            ${isoTime("r.deadline")} as deadline, r.behind, d.last_error as "lastError",
+            ${isoTime("r.noticed_at")} as "noticedAt", ${isoTime("r.ended_at")} as "endedAt",
+            ${isoTime("d.closed_at")} as "closedAt", ${copiesOf("d.id")} as copies
      from (select * from lading._deliveries ${selection}) d
      join lading.receipts r using (id),
      lateral (

@@ -192,6 +192,26 @@ test("check shows counts and rejects, and changes nothing", async () => {
   });
 });
 
+test("a check is never said to be publishing", async () => {
+  const table = await project.table();
+  const id = await project.start(
+    project.send(table, { "a.csv": "id,v\n1,a\n" }, { directory: "slow", tokens: false }),
+    {
+      checkOnly: true,
+    },
+  );
+  await project.until(id, { checkOnly: true, tables: [`public.${table}`] });
+  const application = new pg.Client(project.db.url);
+  await application.connect();
+  await application.query(`begin; lock table ${table}`);
+  project.write("slow/a.csv.tok");
+  const watcher = project.spawn("status", id, "--wait");
+  await expect.poll(() => watcher.stderr).toContain(`${id} is being checked: 1 of 1 record read`);
+  await application.end();
+  expect(await watcher.exited).toBe(0);
+  expect(watcher.stderr + watcher.stdout).not.toContain("publishing");
+});
+
 test("rejects print as CSV that no spreadsheet runs, and as JSON", async () => {
   const { id } = await project.run(await project.table(), { "a.csv": "id,v\n=1+1,a\n" });
   expect((await project.lading("rejects", id)).stdout).toMatch(

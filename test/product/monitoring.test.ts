@@ -29,6 +29,7 @@ test("the metrics follow deliveries through their states, and are the same in ev
   await project.run(feed, numbered(1, 3));
   await project.run(feed, "id,v\nx,a\n");
   await project.run("Invented", numbered(1, 1));
+  expect((await project.lading("check", project.send(feed, "id,v\ny,a\n"))).status).toBe(3);
   const late = await project.start(project.send(feed, { "a.csv": numbered(3, 4) }, { directory: "a", tokens: false }));
 
   const before = await scrape();

@@ -1,9 +1,9 @@
 import type { Log } from "../../domain/log.js";
 import type { Receipt } from "../../domain/receipt.js";
-import { inState, printable } from "../../domain/text.js";
+import { printable } from "../../domain/text.js";
 import { countOf, formatCount, formatDuration } from "../../domain/units.js";
 import { logTo, plainLog } from "./plain-log.js";
-import { pendingLines } from "./receipt.js";
+import { pendingLines, standing } from "./receipt.js";
 
 export interface ProgressDisplay {
   show: (receipt: Receipt) => void;
@@ -16,8 +16,9 @@ const barWidth = 24;
 /** Away from a terminal, a line is written when the state changes, and otherwise at most this often. */
 const plainLineEvery = 5_000;
 
-function headline({ id, state, counts: { read, declared } }: Receipt): string {
-  return `${inState(id, state)}: ${declared === null ? "" : `${formatCount(read)} of `}${countOf(declared ?? read, "record")} read`;
+function headline(receipt: Receipt): string {
+  const { read, declared } = receipt.counts;
+  return `${standing(receipt)}: ${declared === null ? "" : `${formatCount(read)} of `}${countOf(declared ?? read, "record")} read`;
 }
 
 function bar({ counts: { read, declared } }: Receipt): string[] {

@@ -12,6 +12,11 @@ const filesShown = 25;
 
 export const toTheSecond = (time: string): string => `${time.slice(0, 19).replace("T", " ")} UTC`;
 
+/** A check goes through the state `publishing` too, which would alarm whoever reads it. */
+export function standing({ id, state, checkOnly }: Receipt): string {
+  return inState(id, checkOnly && state === "publishing" ? "being checked" : state);
+}
+
 function pendingLine({ name, waitingFor, chunks, chunksStaged }: PendingFile): string {
   if (waitingFor !== null) return `${name} waits for ${waitingFor}.`;
   if (chunks === 0) return `${name} is not read yet.`;
@@ -52,12 +57,13 @@ function outcomeLine({ state, counts, removedRows }: Receipt): string[] {
   return isCounted ? [`${mood}${formatCount(counts.read)} read = ${parts.join(" + ")}${rows}`] : [];
 }
 
-function closingLine({ id, state, attempt, tables, counts, removedRows }: Receipt): string {
+function closingLine(receipt: Receipt): string {
+  const { state, checkOnly, attempt, tables, counts, removedRows } = receipt;
   const changed = state === "published" && counts.inserted + counts.updated + removedRows > 0;
   const subject = tables.join(", ") || "No table";
   const verb = tables.length > 1 ? "have" : "has";
-  const effect = changed || tables.length === 0 ? "changed" : `not changed${isOpen(state) ? " yet" : ""}`;
-  return `${inState(id, state)}${attempt > 1 ? ` (attempt ${attempt})` : ""}. ${subject} ${verb} ${effect}.`;
+  const effect = changed || tables.length === 0 ? "changed" : `not changed${isOpen(state) && !checkOnly ? " yet" : ""}`;
+  return `${standing(receipt)}${attempt > 1 ? ` (attempt ${attempt})` : ""}. ${subject} ${verb} ${effect}.`;
 }
 
 export function receiptText(receipt: Receipt, link: string | undefined): string {
@@ -80,9 +86,9 @@ const isAboutIncompleteCopy = (warning: string): boolean => warning.startsWith(i
 
 export function receiptListText(receipts: Receipt[]): string {
   if (receipts.length === 0) return "There are no deliveries yet.";
-  const rows = receipts.map(({ id, state, noticedAt, counts, error, behind, pending, warnings }): Cell[] => [
+  const rows = receipts.map(({ id, state, checkOnly, noticedAt, counts, error, behind, pending, warnings }): Cell[] => [
     id,
-    state,
+    checkOnly && state !== "checked" ? `${state} (check)` : state,
     toTheSecond(noticedAt),
     counts.declared,
     counts.read,

@@ -154,9 +154,9 @@ from lading._counted_files;
 
 create view lading.receipts as
 select d.id, d.place, d.process_type, d.manifest ->> 'path' as manifest,
-       coalesce(d.origin ->> 'source', d.origin ->> 'folder') as source, d.pickup, d.tables, d.attempt, d.state,
-       d.declared, f.read, o.inserted, o.updated, o.unchanged, o.deleted, o."notFound" as not_found, o.superseded,
-       o.suppressed, f.rejected, d.removed_rows, d.warnings,
+       coalesce(d.origin ->> 'source', d.origin ->> 'folder') as source, d.pickup, d.check_only, d.tables, d.attempt,
+       d.state, d.declared, f.read, o.inserted, o.updated, o.unchanged, o.deleted, o."notFound" as not_found,
+       o.superseded, o.suppressed, f.rejected, d.removed_rows, d.warnings,
        d.error ->> 'code' as error_code, d.error ->> 'message' as error_message,
        d.deadline, d.behind, d.noticed_at, d.ended_at
 from lading._deliveries d,
