@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { findProgram } from "../../src/dev/programs.js";
+import type { Receipt } from "../../src/domain/receipt.js";
 import { Project } from "../support/project.js";
 import { numbered } from "../support/sender.js";
 import { ingestCopy, newLake } from "./lakes.js";
@@ -140,9 +141,7 @@ describe.each(["csv", "parquet"])("another Lading gets the same table from %s", 
   });
 });
 
-test("DuckDB reads the table's types and the exact values", async () => {
-  const { copies } = await sender.run(await twinTables("parquet", everyType), { "a.jsonl": everyValue });
-  const file = `'${join(copies[0]!.lake, copies[0]!.name)}'`;
+async function inDuckDb({ copies }: Receipt) {
   const duckdb = await findProgram({ name: "duckdb", condaPackage: "duckdb-cli" });
   const query = (sql: string) =>
     JSON.parse(
@@ -151,7 +150,26 @@ test("DuckDB reads the table's types and the exact values", async () => {
         env: { TZ: "UTC", HOME: sender.folder },
       }),
     );
+  return { file: `'${join(copies[0]!.lake, copies[0]!.name)}'`, query };
+}
 
+test("DuckDB reads a file of several row groups, with texts that repeat and others that do not", async () => {
+  const table = await twinTables("parquet", "id integer primary key, few text, many text, long text");
+  const records = Array.from(
+    { length: 80_000 },
+    (_, id) => `${id},${id % 1_500 || ""},m${id},${"x".repeat(100)}${id}\n`,
+  );
+  const { file, query } = await inDuckDb(await sender.run(table, `id,few,many,long\n${records.join("")}`));
+  const digest = "select md5(string_agg(concat_ws('|', id, few, many, long), ',' order by id)) as digest from";
+  expect(query(`${digest} ${file}`)).toEqual(await sender.db.query(`${digest} ${table}`));
+  expect(query(`select num_row_groups as n from parquet_file_metadata(${file})`)).toEqual([{ n: 3 }]);
+  expect(query(`select id from ${file} where many = 'm79999'`)).toEqual([{ id: 79_999 }]);
+});
+
+test("DuckDB reads the table's types and the exact values", async () => {
+  const { file, query } = await inDuckDb(
+    await sender.run(await twinTables("parquet", everyType), { "a.jsonl": everyValue }),
+  );
   const [types] = query(`select typeof(columns(*)) from ${file} limit 1`);
   const [full, empty, absent] = query(`select columns(*)::text from ${file}`);
   expect(Object.fromEntries(Object.keys(full).map((name) => [name, [types[name], full[name]]]))).toEqual({

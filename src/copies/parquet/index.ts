@@ -1,7 +1,11 @@
-import { ByteWriter, ParquetWriter, type SchemaElement } from "hyparquet-writer";
+import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import type { CopyField } from "../../domain/copy.js";
-import { columnsIn } from "./binary-rows.js";
+import { onThread, tasksAtOnce, threadFromBytes } from "../../records/threads.js";
+import { pipelined } from "../../storage/pipelined.js";
+import encode, { type RowGroup } from "./row-group.js";
 import { schemaOf } from "./types.js";
+
+const encoder = new URL("row-group.js", import.meta.url);
 
 /** Hands over what has been written so far. The writer goes on counting its offset in the file. */
 function drain(writer: ByteWriter): Uint8Array {
@@ -10,35 +14,31 @@ function drain(writer: ByteWriter): Uint8Array {
   return bytes;
 }
 
-/** The writer would take JSON text for a value and encode it again, so only the footer may call it JSON. */
-function withJsonAsBytes(element: SchemaElement): SchemaElement {
-  return element.converted_type === "JSON" ? { ...element, converted_type: undefined } : element;
-}
-
-/** A row group's least and greatest values are views of its page, and would keep every page in memory to the end. */
-function letGoOfPage(parquet: ParquetWriter): void {
-  for (const { meta_data } of parquet.row_groups.at(-1)!.columns) {
-    const statistics = meta_data!.statistics!;
-    for (const bound of ["min_value", "max_value"] as const) {
-      if (statistics[bound] instanceof Uint8Array) statistics[bound] = statistics[bound].slice();
-    }
+/** Notes for the footer that this row group comes next in the file. */
+function append(parquet: ParquetWriter, { bytes, footerEntry }: RowGroup): void {
+  const start = BigInt(parquet.writer.offset);
+  for (const column of footerEntry.columns) {
+    const places = column.meta_data!;
+    column.file_offset += start;
+    places.data_page_offset += start;
+    if (places.dictionary_page_offset !== undefined) places.dictionary_page_offset += start;
   }
+  parquet.row_groups.push(footerEntry);
+  parquet.num_rows += footerEntry.num_rows;
+  parquet.writer.offset += bytes.length;
 }
 
 /** @param pages The output of binary COPYs, each of which becomes a row group. */
 export async function* snappyParquet(fields: CopyField[], pages: AsyncIterable<Buffer>): AsyncGenerator<Uint8Array> {
   const writer = new ByteWriter();
-  const root = { name: "root", num_children: fields.length };
-  const schema = [root, ...fields.flatMap(({ name, type }) => schemaOf(name, type))];
-  const parquet = new ParquetWriter({ writer, schema: schema.map(withJsonAsBytes), codec: "SNAPPY" });
-  const types = fields.map((field) => field.type);
-  for await (const page of pages) {
-    const columnData = columnsIn(page, types).map((data, index) => ({ name: fields[index]!.name, data }));
-    await parquet.write({ columnData, rowGroupSize: Infinity });
-    letGoOfPage(parquet);
-    yield drain(writer);
+  const parquet = new ParquetWriter({ writer, schema: schemaOf(fields) });
+  yield drain(writer);
+  const rowGroupOf = (page: Buffer): Promise<RowGroup> =>
+    page.length < threadFromBytes ? encode({ fields, page }) : onThread(encoder, { fields, page });
+  for await (const rowGroup of pipelined(pages, tasksAtOnce, rowGroupOf)) {
+    append(parquet, rowGroup);
+    yield rowGroup.bytes;
   }
-  parquet.schema = schema;
   await parquet.finish();
   yield drain(writer);
 }

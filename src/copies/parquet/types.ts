@@ -1,5 +1,6 @@
 import type { SchemaElement } from "hyparquet-writer";
 import type { ValueType } from "../../domain/column.js";
+import type { CopyField } from "../../domain/copy.js";
 
 /** Reads one value, which is not NULL, from Postgres's binary format, as the Parquet writer takes it. */
 export type Decoder = (bytes: Buffer, start: number, end: number) => unknown;
@@ -95,13 +96,17 @@ function leafOf(type: ValueType): Leaf {
 }
 
 /** The schema of one field, depth first. */
-export function schemaOf(name: string, type: ValueType): SchemaElement[] {
+function elementsOf(name: string, type: ValueType): SchemaElement[] {
   if (type.kind !== "array") return [{ name, repetition_type: "OPTIONAL", ...leafOf(type).element }];
   return [
     { name, repetition_type: "OPTIONAL", converted_type: "LIST", logical_type: { type: "LIST" }, num_children: 1 },
     { name: "list", repetition_type: "REPEATED", num_children: 1 },
-    ...schemaOf("element", type.element),
+    ...elementsOf("element", type.element),
   ];
+}
+
+export function schemaOf(fields: CopyField[]): SchemaElement[] {
+  return [{ name: "root", num_children: fields.length }, ...fields.flatMap(({ name, type }) => elementsOf(name, type))];
 }
 
 /** For an array, that of its elements. */
