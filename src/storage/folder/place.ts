@@ -1,4 +1,4 @@
-import { link, lstat, mkdir, open, rename, rm, writeFile, type FileHandle } from "node:fs/promises";
+import { link, lstat, mkdir, open, rename, rm, type FileHandle } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { codeOf } from "../failures.js";
 import type { Bytes } from "../storage.js";
@@ -22,11 +22,12 @@ export async function withTemporary<T>(target: string, use: (temporary: string) 
 }
 
 /** Keeps the disk busy while more is written, which would otherwise begin its work only at the end. */
-async function* flushingMeanwhile(handle: FileHandle, bytes: Bytes): AsyncIterable<Uint8Array> {
+async function writeFlushing(handle: FileHandle, bytes: Bytes): Promise<void> {
   let flushing: Promise<void> | undefined;
   let unflushed = 0;
   for await (const part of bytes) {
-    yield part;
+    // `writeFile` would cut each part into writes of 512 KB, and take a third more time.
+    for (let at = 0; at < part.length;) at += (await handle.write(part, at)).bytesWritten;
     if ((unflushed += part.length) < flushEvery) continue;
     await flushing;
     unflushed = 0;
@@ -39,7 +40,7 @@ async function* flushingMeanwhile(handle: FileHandle, bytes: Bytes): AsyncIterab
 export async function writeToDisk(path: string, bytes: Bytes, mode?: number): Promise<void> {
   const handle = await open(path, "wx", mode);
   try {
-    await writeFile(handle, flushingMeanwhile(handle, bytes));
+    await writeFlushing(handle, bytes);
     await handle.sync();
   } finally {
     await handle.close();
