@@ -39,7 +39,7 @@ export interface Lading {
 
   /** Hands in one piece, and gives its transfer's receipt as it then stands. */
   putPiece(piece: PieceToPut): Promise<TransferReceipt>;
-  /** Waits until a transfer has ended. */
+  /** Waits until a transfer has ended. Takes its own ID, or its TransferId. */
   followTransfer(id: string, options?: Pick<FollowOptions, "signal">): Promise<TransferReceipt>;
 
   receipt(id: string): Promise<Receipt>;

@@ -88,6 +88,10 @@ test("a second worker can be started and stopped beside the first", async () => 
 test("mistakes are LadingErrors with a code", async () => {
   await expect(connect({ settings: { feds: {} }, ...addresses() })).rejects.toMatchObject({ code: "settings" });
   await expect(lading.receipt("absent")).rejects.toBeInstanceOf(LadingError);
+  for (const call of ["follow", "followTransfer", "replay", "approve", "cancel", "pickup"] as const) {
+    await expect(lading[call]("absent"), call).rejects.toMatchObject({ code: "usage" });
+  }
+  await expect(lading.extend("absent", 1_000)).rejects.toMatchObject({ code: "usage" });
   await expect(lading.rejects("absent")[Symbol.asyncIterator]().next()).rejects.toMatchObject({ code: "usage" });
   await expect(lading.announce("inbox", ["../a.xml"])).rejects.toMatchObject({ code: "unsafe-path" });
 });
