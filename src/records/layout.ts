@@ -1,7 +1,10 @@
+import type { Column } from "../domain/column.js";
 import { LadingError } from "../domain/errors.js";
 import type { Feed } from "../domain/feed.js";
 import type { Reading } from "./reader.js";
 import { textOf, type Value } from "./values/index.js";
+import { isUnfit } from "./values/rule.js";
+import { booleanRule } from "./values/text.js";
 
 /** Where each field of a record goes. Fields and columns are indexes. */
 export interface Layout {
@@ -13,7 +16,7 @@ export interface Layout {
   /** Fields without a name, as a delimiter at the end of the header makes. They must stay empty. */
   unnamed: number[];
   /** A record purges if it meets every condition. Null where none can purge. */
-  purgeWhen: { field: number; values: string[] }[] | null;
+  purgeWhen: { field: number; isMetBy: (text: string) => boolean }[] | null;
   warnings: string[];
 }
 
@@ -29,11 +32,20 @@ export function fieldNameOf(column: string, feed: Feed): string {
 /** An absent field meets no condition. */
 export function isPurging({ purgeWhen }: Layout, valueAt: (field: number) => Value): boolean {
   if (!purgeWhen) return false;
-  for (const { field, values } of purgeWhen) {
+  for (const { field, isMetBy } of purgeWhen) {
     const value = valueAt(field);
-    if (value === undefined || !values.includes(textOf(value).trim())) return false;
+    if (value === undefined || !isMetBy(textOf(value).trim())) return false;
   }
   return true;
+}
+
+/** A boolean is met in any spelling. A lone `T` or `1` may be a code, so it is one only where its column says so. */
+function conditionOn(values: string[], column: Column | undefined): (text: string) => boolean {
+  const isBoolean = column?.type.kind === "boolean" || values.every((value) => /^(true|false)$/i.test(value));
+  if (!isBoolean) return (text) => values.includes(text);
+  const meanings = values.map((value) => booleanRule.convert(value));
+  return (text) =>
+    values.includes(text) || meanings.some((meant) => !isUnfit(meant) && meant === booleanRule.convert(text));
 }
 
 /** A field that has a value but no name. */
@@ -56,19 +68,27 @@ export function layoutOf(fields: string[], reading: Reading, name: string): Layo
   const layout: Layout = { fields, targets, into: null, unnamed: [], purgeWhen: [], warnings: [] };
   if (isPurge) return layout;
 
-  const conditions = Object.entries(feed.purgeWhen ?? {}).map(([field, values]) => ({
-    field: fields.findIndex((sent) => [field, fieldNameOf(field, feed)].map(looseName).includes(looseName(sent))),
-    values,
-  }));
+  const conditions = Object.entries(feed.purgeWhen ?? {}).map(([wanted, values]) => {
+    const field = fields.findIndex((sent) =>
+      [wanted, fieldNameOf(wanted, feed)].map(looseName).includes(looseName(sent)),
+    );
+    const column = columns[matches.find((match) => match.field === field)?.column ?? -1];
+    return { wanted, field, isMetBy: conditionOn(values, column) };
+  });
   layout.purgeWhen = conditions.length > 0 && conditions.every(({ field }) => field >= 0) ? conditions : null;
   layout.warnings = generated.map(
     ({ column }) => `${name} has a field for ${columns[column]!.name}, which Postgres generates. It was ignored.`,
   );
-  if (feed.otherFields === "ignore") return layout;
 
   const used = new Set([...matches, ...conditions].map(({ field }) => field));
   const unused = [...fields.keys()].filter((field) => !used.has(field));
   const others = unused.filter((field) => fields[field]!.trim() !== "");
+  // It may be among those, under another name.
+  const absent = others.length > 0 ? conditions.find(({ field }) => field < 0) : undefined;
+  if (absent)
+    layout.warnings.push(`Records of ${name} lack the field ${absent.wanted} of purgeWhen, so they do not purge.`);
+  if (feed.otherFields === "ignore") return layout;
+
   layout.unnamed = unused.filter((field) => fields[field]!.trim() === "");
   if (others.length === 0) return layout;
   if (intoName === undefined)

@@ -131,3 +131,18 @@ test("a delivery of no records publishes nothing", async () => {
   expect(await project.run(table, "id,v\n")).toMatchObject({ state: "published", counts: { declared: 0, read: 0 } });
   expect(await project.run(table, {})).toMatchObject({ state: "published", files: [] });
 });
+
+test.each(["id integer primary key, deleted boolean", "id integer primary key"])(
+  "purgeWhen takes a boolean in any spelling: %s",
+  async (columns) => {
+    const table = await project.table(columns, { purgeWhen: { deleted: true } });
+    const { counts } = await project.run(table, "id,deleted\n1,true\n2,TRUE\n3,t\n4,1\n5,FALSE\n6,\n");
+    expect(counts).toMatchObject({ notFound: 4, inserted: 2 });
+  },
+);
+
+test("a field of purgeWhen that may be among the ignored ones is a warning", async () => {
+  const table = await project.table(undefined, { purgeWhen: { op: "D" }, otherFields: "ignore" });
+  const { warnings } = await project.run(table, "id,v,operation\n1,a,D\n");
+  expect(warnings).toEqual([expect.stringContaining("lack the field op of purgeWhen")]);
+});

@@ -64,6 +64,8 @@ test.each([
   ["another case, order and spacing", " V ,I_D\na,1\nb,2\n"],
   ["titles", "Customers, as of today\nsep=;\n;\nid;v\n1;a\n2;b\n"],
   ["blank lines and bare separators", "\nid,v\n\n1,a\n,\n  \n2,b\n,,\n\n"],
+  ["a final Ctrl-Z", "id,v\r\n1,a\r\n2,b\r\n\x1A"],
+  ["a title as wide as the header", "Exported,2027-01-15\nid,v\n1,a\n2,b\n"],
   ["no final line end", "id,v\n1,a\n2,b"],
   ["a delimiter after every field", "id,v,\n1,a,\n2,b,\n"],
 ])("%s give the same records and the same count", async (_, content) => {
@@ -141,6 +143,18 @@ test.each<[string, string | Buffer, Partial<Feed>, string, string]>([
   ],
 ])("%s fails the file", async (_, content, feed, code, said) => {
   await expect(read(content, feed)).rejects.toMatchObject({ code, message: expect.stringContaining(said) });
+});
+
+test.each<[string, Partial<Feed>]>([
+  ["1,US,secret\n2,ID,secret\n", {}],
+  ["1,US,secret\n2,ID,secret\n", { otherFields: "ignore" }],
+  ["secret,ID,secret\n", {}],
+  ["ID,secret@example.com\n", {}],
+  ["ID,1secret,id\n", {}],
+])("a value that spells the key's name makes no header, and no value is quoted: %j", async (content, feed) => {
+  const error = await read(content, feed).catch((thrown) => thrown);
+  expect(error).toMatchObject({ code: "fields-mismatch", message: expect.stringContaining("csv.fields") });
+  expect(error.message).not.toContain("secret");
 });
 
 test("a rewrite that keeps the size is noticed", async () => {

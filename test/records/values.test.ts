@@ -88,6 +88,8 @@ test.each<[type: string, sent: string, expected: string, spelling?: object]>([
 test.each<[type: string, sent: string, reason: string, spelling?: object]>([
   ["integer", "2.6", "decimals"],
   ["integer", "1,234", "`decimalMark`"],
+  ["integer", "1.23457E+15", "spreadsheet"],
+  ["numeric(8,2)", "1,2346E+11", "spreadsheet", { decimalMark: "," }],
   ["integer", "0x1F", "not a number"],
   ["integer", "2147483648", "range"],
   ["numeric(8,2)", "1.005", "rounded"],

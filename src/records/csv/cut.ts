@@ -3,11 +3,10 @@ import { LadingError } from "../../domain/errors.js";
 import type { Feed } from "../../domain/feed.js";
 import { countOf, formatCount } from "../../domain/units.js";
 import { spareBuffers, type Entry } from "../format.js";
-import { layoutOf } from "../layout.js";
 import { peek } from "../peek.js";
 import type { Reading } from "../reader.js";
 import { Cutter, type CsvBlock, type Resumption } from "./cutter.js";
-import { findHeader, headBytes } from "./header.js";
+import { checkHeader, findHeader, headBytes } from "./header.js";
 
 /** Cuts a file from its first byte to its last, leaving out titles, the header and the trailer. */
 export function cutWhole(
@@ -19,7 +18,7 @@ export function cutWhole(
   return peek(bytes, headBytes, (head, from) => {
     const header = findHeader(head, name, reading);
     // Fields that do not match fail the file now, even one with no records.
-    if (reading.columns.length > 0) layoutOf(header.fields, reading, name);
+    if (reading.columns.length > 0) checkHeader(header, name, reading);
     return cutFrom(
       { ...header, name, firstRecord },
       from(header.start),

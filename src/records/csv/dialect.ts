@@ -2,6 +2,9 @@ import iconv from "iconv-lite";
 import { separatorTexts, type Encoding, type RecordSeparator } from "../../domain/feed.js";
 import { carriageReturn, lineFeed, standsAt } from "../bytes.js";
 
+/** Ctrl-Z, with which DOS programs and `copy` end a text file. */
+const endOfFileMark = 0x1a;
+
 /** CR-LF and LF-CR are one line break each. */
 export function lineBreakLength(bytes: Buffer, at: number): number {
   return bytes[at]! + (bytes[at + 1] ?? 0) === lineFeed + carriageReturn ? 2 : 1;
@@ -40,6 +43,7 @@ export class Dialect {
 
   /** A line of nothing but delimiters and spaces is no record. */
   isBlank(bytes: Buffer, start: number, end: number): boolean {
+    if (end - start === 1 && bytes[start] === endOfFileMark) return true;
     for (let at = start; at < end; at++) {
       if (this.isDelimiterAt(bytes, at)) at += this.delimiter.length - 1;
       else if (bytes[at] !== 0x20 && bytes[at] !== 0x09) return false;

@@ -1,7 +1,7 @@
 import iconv from "iconv-lite";
 import { LadingError } from "../../domain/errors.js";
 import { byteOrderMarkLength, toUtf8, wrongEncoding } from "../encodings.js";
-import { fieldNameOf, looseName } from "../layout.js";
+import { fieldNameOf, layoutOf, looseName } from "../layout.js";
 import type { Reading } from "../reader.js";
 import { Dialect } from "./dialect.js";
 import { parseRecord } from "./record.js";
@@ -54,23 +54,48 @@ function byShape<Found extends Header>(splits: Found[][]): Found | undefined {
   const [best] = splits
     .map((records) => ({ records, ...usualWidth(records) }))
     .sort((a, b) => Number(b.width > 1) - Number(a.width > 1) || b.count - a.count || b.width - a.width);
-  const isFull = ({ fields }: Header): boolean =>
-    fields.length === best!.width && fields.filter(Boolean).length * 2 > best!.width;
-  return best!.records.find(isFull) ?? best!.records[0];
+  return best!.records.find((record) => isFull(record, best!.width)) ?? best!.records[0];
 }
 
-function byNames<Found extends Header>(splits: Iterable<Found>[], { feed, columns, key }: Reading): Found | undefined {
-  const wanted = (names: string[]): string[] => names.map((name) => looseName(fieldNameOf(name, feed)));
-  const known = new Set(wanted(columns.length > 0 ? columns.map(({ name }) => name) : key));
+function isFull({ fields }: Header, width: number): boolean {
+  return fields.length === width && fields.filter(Boolean).length * 2 > width;
+}
+
+function fieldNamesOf(columns: string[], { feed }: Reading): string[] {
+  return columns.map((name) => looseName(fieldNameOf(name, feed)));
+}
+
+function knownNames(reading: Reading): Set<string> {
+  const { columns, key } = reading;
+  return new Set(fieldNamesOf(columns.length > 0 ? columns.map(({ name }) => name) : key, reading));
+}
+
+/** A value can happen to spell a column's name, as Indonesia's `ID` does. Then nothing else in its record is a name. */
+function mayBeData(fields: string[], reading: Reading): boolean {
+  const known = knownNames(reading);
+  const names = fields.map(looseName).filter(Boolean);
+  const unknown = names.filter((name) => !known.has(name));
+  const looksLikeData = unknown.length > 1 || unknown.some((name) => /^\d|@/.test(name));
+  return reading.columns.length > 0 && new Set(names.filter((name) => known.has(name))).size === 1 && looksLikeData;
+}
+
+function byNames<Found extends Header>(splits: Iterable<Found>[], reading: Reading): Found | undefined {
+  const known = knownNames(reading);
   // An append may leave its key to the table.
-  const required = feed.action === "append" ? [] : wanted(key);
+  const required = reading.feed.action === "append" ? [] : fieldNamesOf(reading.key, reading);
   const found: { header: Found; named: number }[] = [];
   for (const split of splits) {
+    const above: Found[] = [];
     for (const header of split) {
       if (found.some((earlier) => earlier.header.line < header.line)) break;
-      const names = header.fields.map(looseName);
+      const { fields } = header;
+      const names = fields.map(looseName);
       const named = names.filter((name) => known.has(name)).length;
-      if (named > 0 && required.every((name) => names.includes(name))) found.push({ header, named });
+      const namesKey = named > 0 && required.every((name) => names.includes(name));
+      const isAmongData = (): boolean =>
+        above.some((record) => isFull(record, fields.length)) && mayBeData(fields, reading);
+      if (namesKey && !isAmongData()) found.push({ header, named });
+      above.push(header);
     }
   }
   return found.sort((a, b) => a.header.line - b.header.line || b.named - a.named)[0]?.header;
@@ -84,6 +109,20 @@ function noHeader(name: string, { feed, key }: Reading): LadingError {
     `${name} has no header: none of its first ${headRecords} records names ${wanted}.`,
     "Set `columns` if the field has another name, `csv.delimiter` for an unusual delimiter, or `csv.fields` if there is no header.",
   );
+}
+
+/** Fails if the fields do not fit the table. The message quotes them only where they are surely names. */
+export function checkHeader({ fields }: Header, name: string, reading: Reading): void {
+  try {
+    layoutOf(fields, reading, name);
+  } catch (error) {
+    if (reading.feed.csv.fields || !mayBeData(fields, reading)) throw error;
+    throw new LadingError(
+      "fields-mismatch",
+      `Of the ${fields.length} fields in the header of ${name}, only one names a column of ${reading.feed.table}. The others may be values, and are not shown.`,
+      "Set `csv.fields` if there is no header, or else `columns` or `otherFields`.",
+    );
+  }
 }
 
 /** @param head The start of the file. */

@@ -53,6 +53,14 @@ function withoutTrailingZeros(digits: string): string {
   return digits.slice(0, end);
 }
 
+/** How a spreadsheet saves a number of 12 digits or more, of which it has kept only the first six. */
+const shortenedBySpreadsheet = /^\s*-?\d[.,]\d{4,5}E\+(1[1-9]|[2-9]\d)\s*$/;
+
+function refusingShortened(rule: Rule): Rule {
+  const reason = "has lost digits, as a long number does in a spreadsheet; have it sent in full";
+  return { ...rule, convert: (text) => (shortenedBySpreadsheet.test(text) ? { reason } : rule.convert(text)) };
+}
+
 /** @param plain The most digits before and after the point that are sure to fit. */
 function decimalRule(
   spelling: Spelling,
@@ -82,13 +90,14 @@ function decimalRule(
 export function integerRule(bytes: 2 | 4 | 8, spelling: Spelling): Rule {
   const limit = 1n << BigInt(bytes * 8 - 1);
   const limitDigits = String(limit).length;
-  return decimalRule(spelling, { whole: limitDigits - 1, fraction: 0 }, ({ sign, whole, fraction }) => {
+  const rule = decimalRule(spelling, { whole: limitDigits - 1, fraction: 0 }, ({ sign, whole, fraction }) => {
     if (withoutTrailingZeros(fraction) !== "") return { reason: "has decimals, but the column holds whole numbers" };
     const fits = whole.length <= limitDigits && BigInt(whole) < (sign ? limit + 1n : limit);
     return fits
       ? textOf({ sign, whole, fraction: "" })
       : { reason: `is out of range for an integer of ${bytes} bytes` };
   });
+  return refusingShortened(rule);
 }
 
 /** Without a precision, Postgres's own limits apply. */
@@ -96,7 +105,7 @@ export function numericRule({ precision, scale }: { precision?: number; scale?: 
   const most =
     precision === undefined ? { whole: 131_072, fraction: 16_383 } : { whole: precision - scale!, fraction: scale! };
   const type = precision === undefined ? "numeric" : `numeric(${precision},${scale})`;
-  return decimalRule(spelling, most.fraction < 0 ? { whole: 0, fraction: 0 } : most, (decimal) => {
+  const rule = decimalRule(spelling, most.fraction < 0 ? { whole: 0, fraction: 0 } : most, (decimal) => {
     const { whole } = decimal;
     const significant = withoutTrailingZeros(whole + decimal.fraction);
     if (significant !== "" && significant.length - whole.length > most.fraction) {
@@ -106,6 +115,7 @@ export function numericRule({ precision, scale }: { precision?: number; scale?: 
     if (significant !== "" && magnitude > most.whole) return { reason: `is too large for ${type}` };
     return textOf({ ...decimal, fraction: decimal.fraction.slice(0, Math.max(most.fraction, 0)) });
   });
+  return refusingShortened(rule);
 }
 
 const significantDigits = (digits: string): string =>
