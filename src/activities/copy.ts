@@ -40,7 +40,7 @@ async function orderedTablesOf({ db }: Step, { targets }: StoredDelivery): Promi
   const foreignKeys = await foreignKeysOf(db, tables);
   return foreignKeys.length === 0 && targets!.every(({ appends }) => appends)
     ? []
-    : neighbourhoodOf(tables, foreignKeys);
+    : neighbourhoodOf(db, tables, foreignKeys);
 }
 
 /**

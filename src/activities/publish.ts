@@ -35,7 +35,7 @@ export async function publish(step: Step, ingestion: Ingestion): Promise<Turn> {
   const files = await loadFiles(db, delivery);
   // What can change no table need not wait for its turn to say so.
   const changesNothing = delivery.checkOnly || excessRejects(delivery, files, (file) => file.unreadable).length > 0;
-  const behind = await takeTurn(db, delivery, changesNothing ? [] : neighbourhoodOf(tables, foreignKeys));
+  const behind = await takeTurn(db, delivery, changesNothing ? [] : await neighbourhoodOf(db, tables, foreignKeys));
   if (behind !== null) return { state: "queued", behind };
 
   step.report(`publishing to ${tables.length === 1 ? "its table" : `${tables.length} tables`}`);

@@ -1,5 +1,5 @@
 import type { OutcomeCounts } from "./counts.js";
-import { formatCount } from "./units.js";
+import { countOf, formatCount } from "./units.js";
 
 /** Below this size, any share of a table may go unasked. */
 export const guardedTableRows = 1_000;
@@ -15,6 +15,8 @@ export interface Effect {
   appends: boolean;
   replaces: boolean;
   onlyUpsertsUnderVersion: boolean;
+  /** The records that would change a row of their own version, if it is overtaken. */
+  ties: number;
   /** The deliveries that arrived later and have already published to this table. */
   overtaken: { latest: string; replaced: boolean } | null;
 }
@@ -42,12 +44,14 @@ export function isDuplicate(effects: readonly Effect[], original: string | undef
 }
 
 export function holdsOn(effect: Effect, original: string | undefined): Hold[] {
-  const { table, counts, removedRows, tableRows, holdIfRemoves, overtaken } = effect;
+  const { table, counts, removedRows, tableRows, holdIfRemoves, overtaken, ties } = effect;
   const holds: Hold[] = [];
   const hold = (reason: Hold["reason"], message: string): void => void holds.push({ reason, table, message });
 
-  if (overtaken && !effect.appends && !(effect.onlyUpsertsUnderVersion && !overtaken.replaced)) {
-    hold("overtaken", `${overtaken.latest} arrived later and has already published to ${table}.`);
+  const versionDecides = effect.onlyUpsertsUnderVersion && !overtaken?.replaced && ties === 0;
+  if (overtaken && !effect.appends && !versionDecides) {
+    const tied = ties > 0 ? `, and ${countOf(ties, "record")} would change a row of the same version` : "";
+    hold("overtaken", `${overtaken.latest} arrived later and has already published to ${table}${tied}.`);
   }
   if (original !== undefined && changesRows(effect)) {
     hold("resent", `It repeats the files of ${original}, and would undo what has changed in ${table} since.`);

@@ -1,8 +1,8 @@
 import pg from "pg";
 import { LadingError } from "../domain/errors.js";
 
-/** Lost connections, exhausted resources, shutdowns, failovers, deadlocks and lock timeouts. */
-const outage = /^(08|40|53|57|58|25006|25P03|55P03)/;
+/** Lost connections, exhausted resources, shutdowns, failovers and deadlocks. */
+const outage = /^(08|40|53|57|58|25006|25P03)/;
 const denied = /^(28|42501|3D000)/;
 /** Bad values, broken constraints and exceptions that triggers raise. */
 const refusal = /^(22|23|27|44|P0|54000)/;
@@ -30,6 +30,10 @@ export function translate(error: unknown, server: string): LadingError {
   const code = error.code ?? "";
   const said = safeMessage(error);
   const options = { cause: error };
+  if (code === "55P03") {
+    const finding = `Another session of Postgres at ${server} holds a lock on a table or row that is needed (SQLSTATE ${code}).`;
+    return new LadingError("unreachable", finding, "pg_stat_activity shows the open transactions.", options);
+  }
   if (outage.test(code))
     return new LadingError("unreachable", `Postgres at ${server} said: ${said}.`, undefined, options);
   if (denied.test(code)) {

@@ -1,11 +1,12 @@
 import { activeStates, type Attempt, type Delivery } from "../domain/delivery.js";
 import type { ForeignKey } from "./catalog/constraints.js";
+import { withKin } from "./catalog/kin.js";
 import type { Sql } from "./database.js";
 import { attemptIn } from "./deliveries.js";
 
-/** The tables themselves, and those that share a foreign key with them. */
-export function neighbourhoodOf(tables: string[], foreignKeys: ForeignKey[]): string[] {
-  return [...new Set([...tables, ...foreignKeys.flatMap(({ parent, child }) => [parent, child])])].sort();
+/** The tables themselves, those that share a foreign key with them, and those that share rows with either. */
+export function neighbourhoodOf(sql: Sql, tables: string[], foreignKeys: ForeignKey[]): Promise<string[]> {
+  return withKin(sql, [...tables, ...foreignKeys.flatMap(({ parent, child }) => [parent, child])]);
 }
 
 /**

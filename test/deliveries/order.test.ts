@@ -148,3 +148,58 @@ test("a replace with rejects is held", async () => {
   expect(await project.run(table, "id,v\n1,x\n2,2\n")).toMatchObject(heldFor("rejected"));
   expect(await project.rows(table)).toEqual(["1,1", "2,2"]);
 });
+
+test("an overtaken record that ties with its row's version is held", async () => {
+  const table = await project.table("id integer primary key, v text, at integer", { version: "at" });
+  const early = await leftBehind(table, "id,v,at\n1,early,5\n");
+  await project.run(table, "id,v,at\n1,later,5\n");
+  expect(await replayed(early)).toMatchObject(heldFor("1 record would change a row of the same version"));
+  expect(await project.rows(table, "v")).toEqual(["later"]);
+});
+
+test("a purged key stays away in any spelling that its collation takes for equal", async () => {
+  await project.db.query("create collation loose (provider = icu, locale = 'und-u-ks-level1', deterministic = false)");
+  const table = await project.table("id text collate loose primary key");
+  const early = await leftBehind(table, "id\nZoë\nZed\n");
+  await project.run(`${table}_purge`, "id\nzoe\n");
+  expect((await replayed(early)).counts).toMatchObject({ suppressed: 1, inserted: 1 });
+});
+
+test("a partition and its parent share their order, their purged keys and their history", async () => {
+  await project.db.query(
+    `create table whole (id integer primary key, v text) partition by range (id);
+     create table part partition of whole default`,
+  );
+  project.setFeeds({ part: { table: "part" }, whole: { table: "whole", purgeWhen: { v: "gone" } } });
+  const early = await startWaiting("part", "part", "id,v\n1,early\n2,early\n");
+  const later = await project.start(project.send("whole", "id,v\n1,later\n2,gone\n"));
+  await project.until(later, { state: "queued", behind: early });
+  await cancel(project.services, early);
+  await project.follow(later);
+  project.write("part/a.csv.tok");
+  expect(await replayed(early)).toMatchObject({ ...heldFor("arrived later"), counts: { suppressed: 1 } });
+});
+
+test.each([
+  ["renamed", "alter table OLD rename to NEW"],
+  ["made anew", "drop table OLD; create table OLD (id integer primary key, v text)"],
+])("a purged key stays away from a table that was %s", async (_, change) => {
+  const table = await project.table();
+  const early = await leftBehind(table, numbered(1, 2));
+  await project.run(`${table}_purge`, "id\n1\n");
+  await project.db.query(change.replaceAll("OLD", table).replace("NEW", `${table}_new`));
+  if (change.includes("NEW")) project.setFeeds({ [table]: { table: `${table}_new` } });
+  expect((await replayed(early)).counts).toMatchObject({ suppressed: 1, inserted: 1 });
+});
+
+test("a table that is dropped while its delivery is held is named", async () => {
+  const table = await project.table();
+  const early = await leftBehind(table, numbered(1, 1));
+  await project.run(table, numbered(2, 2));
+  await replayed(early);
+  await project.db.query(`drop table ${table}`);
+  expect((await approved(early)).error).toEqual({
+    code: "table-unfit",
+    message: expect.stringContaining("was dropped"),
+  });
+});

@@ -216,3 +216,32 @@ test("no result depends on the server's DateStyle or time zone", async () => {
   ]);
   await other.close();
 });
+
+test("a key that an inheriting table repeats fails the delivery, instead of being staged for ever", async () => {
+  const table = await project.table();
+  await project.db.query(
+    `create table heir () inherits (${table}); insert into ${table} values (1); insert into heir values (1)`,
+  );
+  expect((await project.run(table, numbered(1, 1))).error?.code).toBe("table-unfit");
+});
+
+test.each(["id,code\n7,a\n", "id,code,v\n7,a,x\n"])("an identity that differs is a reject: %j", async (content) => {
+  const table = await project.table("id integer generated always as identity, code text primary key, v text");
+  await project.run(table, "code\na\n");
+  expect(await rejected((await project.run(table, content)).id)).toEqual(["1 id"]);
+});
+
+test("the types that Postgres cuts without a word take only what fits", async () => {
+  const table = await project.table('id integer primary key, n name, c "char"', { maxRejects: 2 });
+  const { id } = await project.run(table, `id,n,c\n1,${"x".repeat(64)},a\n2,b,hello\n3,fits,c\n`);
+  expect(await rejected(id)).toEqual(["1 n", "2 c"]);
+  expect(await project.rows(table)).toEqual(["3,fits,c"]);
+});
+
+test.each([
+  ["id integer primary key, v text, at integer", { action: "purge", key: ["v"], version: "at" }, "`version` needs"],
+  ["v text, id text generated always as (upper(v)) stored primary key", {}, "Postgres generates id"],
+])("a key that cannot do its work is refused at the start: %s", async (columns, feed, words) => {
+  const { error } = await project.run(await project.table(columns, feed), numbered(1, 1));
+  expect(error).toEqual({ code: "table-unfit", message: expect.stringContaining(words) });
+});

@@ -24,6 +24,8 @@ export interface ForeignKey {
   parentColumns: string[];
   /** Whether a child row keeps its parent from being deleted. */
   restricts: boolean;
+  /** Whether a child row is changed when its parent's value is. */
+  followsUpdates: boolean;
 }
 
 /** CHECK constraints of the table and of its columns' domains. */
@@ -71,7 +73,7 @@ export function uniqueIndexesOf(sql: Sql, table: string): Promise<UniqueIndex[]>
 /** The foreign keys that lead from or to any of the tables. */
 export function foreignKeysOf(sql: Sql, tables: string[]): Promise<ForeignKey[]> {
   return sql.rows(
-    `select conname as name, confdeltype in ('a', 'r') as restricts,
+    `select conname as name, confdeltype in ('a', 'r') as restricts, confupdtype not in ('a', 'r') as "followsUpdates",
             ${nameOfRelation("conrelid")} as child, ${columnNames("conrelid", "conkey")} as "childColumns",
             ${nameOfRelation("confrelid")} as parent, ${columnNames("confrelid", "confkey")} as "parentColumns"
      from pg_constraint

@@ -8,6 +8,8 @@ export interface TableColumn extends Column {
   bareType: string;
   /** A COLLATE clause, or "". */
   collation: string;
+  /** Whether that collation takes different texts for equal, as one that ignores case does. */
+  comparesLoosely: boolean;
   /** SQL for its default, or for its value where it is generated. */
   expression: string | null;
   identityAlways: boolean;
@@ -73,6 +75,7 @@ export async function describeTable(sql: Sql, name: string): Promise<Table> {
     `select a.attname as name, a.atttypid as "typeId", a.atttypmod as modifier, a.attnotnull as "notNull",
             a.attgenerated <> '' as generated, a.attidentity = 'a' as "identityAlways",
             case when a.attcollation = 0 then '' else ' collate ' || a.attcollation::regcollation end as collation,
+            exists (select from pg_collation where oid = a.attcollation and not collisdeterministic) as "comparesLoosely",
             case when a.attidentity <> '' then format('nextval(%L)', pg_get_serial_sequence($1, a.attname))
                  else coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0)) end as expression
      from pg_attribute a

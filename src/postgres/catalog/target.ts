@@ -44,7 +44,16 @@ function targetOfFeed(feed: Feed, table: Table): Target {
     const finding = `no unique index of ${table.name} covers the key (${key.join(", ")}).`;
     throw unfit(feed, finding, "Create one, so that a record means one row.");
   }
-  const version = keyIsUnique ? (feed.version ?? null) : null;
+  const version = feed.version ?? null;
+  if (version && !keyIsUnique) {
+    const finding = `its \`version\` needs a key that means one row, and no unique index covers (${key.join(", ")}).`;
+    throw unfit(feed, finding, "Purge by a unique key, or leave out `version`.");
+  }
+  const generated = table.columns.find(({ name, generated }) => generated && [...key, version].includes(name));
+  if (generated && !appends) {
+    const finding = `Postgres generates ${generated.name}, so a record cannot give it as its key or version.`;
+    throw unfit(feed, finding, "Set `key` and `version` to columns that the files have.");
+  }
   const replaces = feed.action === "replace";
   return { table, feeds: [feed.name], key, keyIsUnique, version, appends, replaces, holdIfRemoves: feed.holdIfRemoves };
 }

@@ -14,6 +14,9 @@ interface BaseType {
 /** Postgres adds this to the length or precision that a type modifier holds. */
 const modifierOffset = 4;
 
+/** `name` and `"char"` have a length without a modifier, so a value is compared with what `text` would keep of it. */
+const cutsSilently = ["name", "char"];
+
 function valueTypeOf({ typeName, modifier, labels }: BaseType): ValueType {
   const packed = modifier < 0 ? undefined : modifier - modifierOffset;
   const precision = modifier < 0 ? 6 : modifier;
@@ -85,7 +88,7 @@ export async function describeTypes(
     return {
       type: base.isArray ? { kind: "array", element } : element,
       baseType: base.baseType,
-      bareType: base.bareType,
+      bareType: cutsSilently.includes(base.typeName) ? `text${base.isArray ? "[]" : ""}` : base.bareType,
     };
   });
 }

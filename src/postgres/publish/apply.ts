@@ -2,9 +2,10 @@ import { LadingError } from "../../domain/errors.js";
 import { countOf, formatCount } from "../../domain/units.js";
 import type { ForeignKey } from "../catalog/constraints.js";
 import { quoteName, type Transaction } from "../database.js";
+import { refuseCascades } from "./cascades.js";
 import type { Classified } from "./classify.js";
 import { withIndexesBuiltLast } from "./empty-table.js";
-import { insertedValues, isOlderThanRow, isStoredAlready, keysMatch, updatedValues } from "./expressions.js";
+import { insertedValues, isOlderThanRow, isStoredAlready, keysMatch, refersTo, updatedValues } from "./expressions.js";
 
 /**
  * How a statement finds the rows that were classified. By `address` is fastest, and misses a row that anyone has
@@ -32,7 +33,7 @@ async function change(tx: Transaction, { load }: Classified, expected: number, s
   throw new LadingError(
     "table-refused",
     `${load.table.name} took ${formatCount(touched)} of ${countOf(expected, "change")}.`,
-    "Look for a trigger or a policy that skips rows, or a changed identity column, then replay.",
+    "Look for a trigger or a policy that skips rows, then replay.",
   );
 }
 
@@ -52,22 +53,29 @@ function updateRows(tx: Transaction, classified: Classified, aim: Aim): Promise<
   const values = updatedValues(load);
   const settable = values.filter(({ column }) => !column.identityAlways);
   const conditions = [finds(classified, aim), ...values.filter((one) => !settable.includes(one)).map(isStoredAlready)];
-  return change(
-    tx,
-    classified,
-    counts.updated,
-    `update ${load.table.name} t set ${settable.map(({ column, value }) => `${quoteName(column.name)} = ${value}`).join(", ")}
-     from ${records} s where s.outcome = 'updated' and ${conditions.join(" and ")}`,
-  );
+  const assignments = settable.map(({ column, value }) => `${quoteName(column.name)} = ${value}`);
+  const update = `update ${load.table.name} t set ${assignments.join(", ")}
+                  from ${records} s where s.outcome = 'updated' and ${conditions.join(" and ")}`;
+  // A record can differ in nothing but an identity column, and then no row can take it.
+  return change(tx, classified, counts.updated, assignments.length > 0 ? update : "select where false");
 }
 
-async function deleteRows(tx: Transaction, classified: Classified, aim: Aim): Promise<void> {
-  const { load, records, plan, removedRows, absentRows } = classified;
+function deleteByAddress({ load, plan }: Classified): string {
+  return `delete from ${load.table.name} t using ${plan} s where s.outcome in ('deleted', 'absent') and ${atAddress}`;
+}
+
+/** Deletes the rows that can go before their table's others, as no row refers to them. Gives their number. */
+async function deleteChildless(tx: Transaction, classified: Classified, keys: ForeignKey[]): Promise<number> {
+  const { removedRows, counts } = classified;
+  if (removedRows === 0 || counts.inserted + counts.updated === 0) return 0;
+  const childless = keys.map((key) => `not exists (select from ${key.child} c where ${refersTo(key, "c", "t")})`);
+  return tx.run([deleteByAddress(classified), ...childless].join(" and "));
+}
+
+async function deleteRows(tx: Transaction, classified: Classified, aim: Aim, goneAlready = 0): Promise<void> {
+  const { load, records, removedRows, absentRows } = classified;
   const table = load.table.name;
-  if (aim === "address") {
-    const statement = `delete from ${table} t using ${plan} s where s.outcome in ('deleted', 'absent') and ${atAddress}`;
-    return change(tx, classified, removedRows, statement);
-  }
+  if (aim === "address") return change(tx, classified, removedRows - goneAlready, deleteByAddress(classified));
   // One statement, since a row may refer to another that goes with it.
   const purged = `exists (select from ${records} s where s.outcome = 'deleted' and ${finds(classified, aim)})`;
   const absent = `not exists (select from ${load.staging} s where ${keysMatch(load)})`;
@@ -92,18 +100,22 @@ export async function lockRows(tx: Transaction, { load, records, plan }: Classif
 /** @param tables Parents before their children. */
 export async function apply(tx: Transaction, tables: Classified[], foreignKeys: ForeignKey[], aim: Aim): Promise<void> {
   const nameOf = ({ load }: Classified): string => load.table.name;
-  const referrers = (table: Classified): string[] =>
-    foreignKeys.filter((key) => key.parent === nameOf(table)).map((key) => key.child);
-  const isParent = (table: Classified): boolean => tables.some((other) => referrers(table).includes(nameOf(other)));
+  const keysInto = (table: Classified): ForeignKey[] =>
+    foreignKeys.filter((key) => key.parent === nameOf(table) && tables.some((other) => key.child === nameOf(other)));
+  const parents = tables.filter((table) => keysInto(table).length > 0).reverse();
 
-  // Removing and updating first frees unique values for new rows. A parent's rows go only after its children's.
-  for (const table of tables.filter((one) => !isParent(one))) await deleteRows(tx, table, aim);
+  // Removing and updating first frees unique values for new rows. A row goes only after those that refer to it.
+  for (const table of tables.filter((one) => !parents.includes(one))) await deleteRows(tx, table, aim);
+  const gone = new Map<Classified, number>();
+  for (const table of aim === "address" ? parents : [])
+    gone.set(table, await deleteChildless(tx, table, keysInto(table)));
   for (const table of tables) {
-    const refersToItself = referrers(table).includes(nameOf(table));
+    const refersToItself = keysInto(table).some((key) => key.child === nameOf(table));
     if (!refersToItself) await updateRows(tx, table, aim);
     await insertRows(tx, table);
     if (refersToItself) await updateRows(tx, table, aim);
   }
-  for (const table of tables.filter(isParent).reverse()) await deleteRows(tx, table, aim);
+  for (const table of parents) await deleteRows(tx, table, aim, gone.get(table));
+  await refuseCascades(tx, tables, foreignKeys);
   await tx.run("set constraints all immediate");
 }

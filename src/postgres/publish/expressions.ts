@@ -1,4 +1,5 @@
 import { quoteName } from "../database.js";
+import type { ForeignKey } from "../catalog/constraints.js";
 import type { TableColumn } from "../catalog/table.js";
 import type { Load } from "./load.js";
 
@@ -22,6 +23,13 @@ export function stagedKey(load: Load): string {
 
 export function keysMatch(load: Load): string {
   return load.key.map((name) => `${storedValue(name)} = ${stagedValue(load, name)}`).join(" and ");
+}
+
+export function refersTo({ childColumns, parentColumns }: ForeignKey, child: string, parent: string): string {
+  const pairs = childColumns.map(
+    (column, at) => `${child}.${quoteName(column)} = ${parent}.${quoteName(parentColumns[at]!)}`,
+  );
+  return pairs.join(" and ");
 }
 
 export function isOlderThanRow(load: Load): string {

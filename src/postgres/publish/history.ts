@@ -2,8 +2,10 @@ import { createHash } from "node:crypto";
 import { sum } from "../../domain/counts.js";
 import type { Delivery, DeliveryFile } from "../../domain/delivery.js";
 import { guardedTableRows, type Effect } from "../../domain/holds.js";
+import { isAboutRowsOf } from "../catalog/kin.js";
 import type { Sql } from "../database.js";
 import type { Classified } from "./classify.js";
+import { keysMatch, stagedValue, storedValue } from "./expressions.js";
 import type { Load } from "./load.js";
 
 /** The same for deliveries that bring the same names and bytes to the same feeds and tables. */
@@ -33,12 +35,22 @@ async function countTableRows(sql: Sql, { load, removedRows }: Classified): Prom
   return rows;
 }
 
+/** Of two equal versions the later delivery's wins, and the row does not tell which delivery wrote it. */
+async function countTies(sql: Sql, { load, records, counts }: Classified): Promise<number> {
+  if (!load.version || counts.updated === 0) return 0;
+  const { ties } = await sql.one<{ ties: number }>(
+    `select count(*) as ties from ${records} s join ${load.table.name} t on ${keysMatch(load)}
+     where s.outcome = 'updated' and ${stagedValue(load, load.version)} = ${storedValue(load.version)}`,
+  );
+  return ties;
+}
+
 export async function effectOf(sql: Sql, delivery: Delivery, classified: Classified): Promise<Effect> {
   const { load, counts, removedRows } = classified;
   const { appends, replaces, holdIfRemoves } = load;
   const [overtaken] = await sql.rows<NonNullable<Effect["overtaken"]>>(
     `select delivery as latest, bool_or(replaced) over () as replaced from lading._publishes
-     where "table" = $1 and place > $2 order by place desc limit 1`,
+     where ${isAboutRowsOf("$1")} and place > $2 order by place desc limit 1`,
     [load.table.name, delivery.place],
   );
   return {
@@ -50,6 +62,7 @@ export async function effectOf(sql: Sql, delivery: Delivery, classified: Classif
     appends,
     replaces,
     onlyUpsertsUnderVersion: load.version !== null && load.purges === 0 && !replaces,
+    ties: overtaken ? await countTies(sql, classified) : 0,
     overtaken: overtaken ?? null,
   };
 }
@@ -61,10 +74,9 @@ export async function recordPublish(
   { load, counts, removedRows }: Classified,
 ): Promise<void> {
   if (!load.replaces && counts.inserted + counts.updated + counts.unchanged + removedRows === 0) return;
-  await tx.run(`insert into lading._publishes ("table", place, delivery, replaced) values ($1, $2, $3, $4)`, [
-    load.table.name,
-    delivery.place,
-    delivery.id,
-    load.replaces,
-  ]);
+  await tx.run(
+    `insert into lading._publishes ("table", relation, place, delivery, replaced)
+     values ($1::text, $1::text::regclass, $2, $3, $4)`,
+    [load.table.name, delivery.place, delivery.id, load.replaces],
+  );
 }

@@ -1,6 +1,6 @@
 import { addOutcomes, recordsIn, sum, type OutcomeCounts } from "../../domain/counts.js";
 import type { Delivery, DeliveryFile } from "../../domain/delivery.js";
-import type { Problem } from "../../domain/errors.js";
+import { LadingError, type Problem } from "../../domain/errors.js";
 import { holdsOn, isCovered, isDuplicate, type Doubt } from "../../domain/holds.js";
 import { excessRejects, firstFew, resendStep } from "../../domain/reconcile.js";
 import type { Sql } from "../database.js";
@@ -18,8 +18,14 @@ export interface Verdict extends Doubt {
 
 /** False where staged records have gone missing, as they do without a word when Postgres crashes. */
 export function accountsForEveryRecord({ load, byFile }: Classified): boolean {
-  return load.files.every(
-    (file) => recordsIn(addOutcomes([byFile.get(file.index) ?? {}])) + file.unreadable === file.read,
+  const surpluses = load.files.map(
+    (file) => recordsIn(addOutcomes([byFile.get(file.index) ?? {}])) + file.unreadable - file.read,
+  );
+  if (surpluses.every((surplus) => surplus <= 0)) return surpluses.every((surplus) => surplus === 0);
+  throw new LadingError(
+    "table-unfit",
+    `Several rows of ${load.table.name} have the key of one record, in spite of its unique index.`,
+    "Look for the same key in tables that inherit from it, which the index does not cover.",
   );
 }
 

@@ -6,6 +6,7 @@ import { signatureOf } from "../catalog/table.js";
 import { keepForCopies } from "../copies/keep.js";
 import type { Database, Sql, Transaction } from "../database.js";
 import { attemptIn, type StoredDelivery } from "../deliveries.js";
+import { serverErrorOf } from "../errors.js";
 import { loadFiles } from "../files.js";
 import { lockTables } from "../order.js";
 import { sessionLabel } from "../staging.js";
@@ -20,6 +21,8 @@ import { writeReceipt } from "./write-receipt.js";
 
 /** Rolls back a publish whose attempt was cancelled meanwhile, or was published by another activity attempt. */
 class Ended extends Error {}
+
+const undefinedTable = "42P01";
 
 /** The most memory that one join or sort of a publish may take before it spills to disk. */
 const workMemory = "256MB";
@@ -77,7 +80,11 @@ export function tablesOf({ targets }: StoredDelivery): string[] {
 
 /** Values were checked against the columns as they were then. The lock keeps them so until the commit. */
 async function requireSameColumns(tx: Sql, { id }: StoredDelivery, { table }: Load): Promise<void> {
-  await tx.run(`lock table ${table.name} in access share mode`);
+  await tx.run(`lock table ${table.name} in access share mode`).catch((error: unknown) => {
+    if (serverErrorOf(error)?.code !== undefinedTable) throw error;
+    const nextStep = `Create it or mend the feed's \`table\`, then run: lading replay ${id}`;
+    throw new LadingError("table-unfit", `${table.name} was dropped or renamed after staging.`, nextStep);
+  });
   if ((await signatureOf(tx, table.name)) === table.signature) return;
   throw new LadingError(
     "table-refused",

@@ -1,4 +1,5 @@
 import type { Delivery } from "../../domain/delivery.js";
+import { isAboutRowsOf } from "../catalog/kin.js";
 import type { Sql } from "../database.js";
 import type { Classified } from "./classify.js";
 import { columnIndex } from "./expressions.js";
@@ -10,7 +11,9 @@ const hashesPerRow = 100_000;
 function hashOf(load: Load, key: string[]): string {
   const parts = key.map((name) => {
     const index = columnIndex(load, name);
-    const { type, bareType } = load.table.columns[index]!;
+    const { type, bareType, comparesLoosely } = load.table.columns[index]!;
+    // Only Postgres's own hash knows which texts such a collation takes for equal.
+    if (type.kind === "text" && comparesLoosely) return `hashtextextended(s.c${index}, 0)`;
     if (type.kind === "numeric" && bareType === "numeric") return `trim_scale(s.c${index})`;
     if (type.kind === "timestamp" && type.zoned) return `s.c${index} at time zone 'UTC'`;
     if (type.kind === "bytea") return `encode(s.c${index}, 'hex')`;
@@ -22,8 +25,8 @@ function hashOf(load: Load, key: string[]): string {
 export async function rememberPurgedKeys(tx: Sql, delivery: Delivery, { load, records }: Classified): Promise<void> {
   if (load.purges === 0) return;
   await tx.run(
-    `insert into lading._purged_keys ("table", place, key, hashes)
-     select $1, $2, $3, array_agg(${hashOf(load, load.key)}) from ${records} s
+    `insert into lading._purged_keys ("table", relation, place, key, hashes)
+     select $1::text, $1::text::regclass, $2, $3, array_agg(${hashOf(load, load.key)}) from ${records} s
      where outcome in ('deleted', 'notFound') group by position / ${hashesPerRow}`,
     [load.table.name, delivery.place, load.key],
   );
@@ -32,8 +35,9 @@ export async function rememberPurgedKeys(tx: Sql, delivery: Delivery, { load, re
 /** SQL for the positions of the loading records whose key a later delivery has purged, if there can be any. */
 export async function suppressedPositions(tx: Sql, delivery: Delivery, load: Load): Promise<string | undefined> {
   const purges = await tx.rows<{ key: string[]; later: string }>(
-    `select distinct key, format('"table" = %L and place > %s and key = %L', "table", $2::bigint, key) as later
-     from lading._purged_keys where "table" = $1 and place > $2`,
+    `select distinct key, 
+            format('"table" = %L and relation = %s and place > %s and key = %L', "table", relation::oid, $2::bigint, key) as later
+     from lading._purged_keys where ${isAboutRowsOf("$1")} and place > $2`,
     [load.table.name, delivery.place],
   );
   const selects = purges

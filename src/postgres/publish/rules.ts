@@ -8,6 +8,7 @@ import {
 } from "../catalog/constraints.js";
 import { quoteName, type Sql } from "../database.js";
 import type { Classified } from "./classify.js";
+import { isStoredAlready, keysMatch, refersTo, updatedValues } from "./expressions.js";
 import { drawsFromSequence, futureRows, keptRows, proposedRows, purgedRows } from "./future-rows.js";
 
 /** One constraint, as a question about all records at once. */
@@ -18,6 +19,18 @@ export interface Rule {
   reason: string;
   /** SQL for the `_position` of each record that breaks it. */
   violators: string;
+}
+
+function identityRules({ load, records, counts }: Classified): Rule[] {
+  if (counts.updated === 0) return [];
+  const identities = updatedValues(load).filter(({ column }) => column.identityAlways);
+  return identities.map((identity) => ({
+    name: identity.column.name,
+    columns: [identity.column.name],
+    reason: "differs from that of its row, where it is an identity that cannot be updated",
+    violators: `select s.position from ${records} s join ${load.table.name} t on ${keysMatch(load)}
+                where s.outcome = 'updated' and not ${isStoredAlready(identity)}`,
+  }));
 }
 
 /** The rules about a row on its own. They come first, since a row that they refuse conflicts with no other. */
@@ -40,6 +53,7 @@ export async function rowRules(sql: Sql, classified: Classified): Promise<Rule[]
     ...(await checksOf(sql, table.name)).map(({ name, columns, expression }) =>
       rule(name, columns, `breaks the constraint ${name}`, expression),
     ),
+    ...identityRules(classified),
     ...(bounds ? [rule("", [], `fits no partition of ${table.name}`, `(${bounds}) is true`)] : []),
   ];
 }
@@ -79,9 +93,7 @@ function foreignKeyRules(classified: Classified, key: ForeignKey, tables: Classi
       table,
       tables.find(({ load }) => load.table.name === table),
     );
-  const joined = childColumns
-    .map((column, at) => `c.${quoteName(column)} = p.${quoteName(parentColumns[at]!)}`)
-    .join(" and ");
+  const joined = refersTo(key, "c", "p");
   const rules: Rule[] = [];
   if (child === own) {
     const conditions = [

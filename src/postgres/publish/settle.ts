@@ -4,13 +4,17 @@ import type { ForeignKey } from "../catalog/constraints.js";
 import type { Transaction } from "../database.js";
 import { serverErrorOf } from "../errors.js";
 import { apply, lockRows, plannerSettings, type Aim } from "./apply.js";
+import { Cascaded } from "./cascades.js";
 import { classify, type Classified } from "./classify.js";
 import { accountsForEveryRecord, judge, type Verdict } from "./judge.js";
 import type { Load } from "./load.js";
-import { vet } from "./vet.js";
+import { refuse, vet } from "./vet.js";
 
 /** After this many tries against an application that keeps writing the same rows, let go of the locks for a while. */
 const triesPerTransaction = 6;
+
+/** Each reject in a chain of rows that refer to one another shows only the next. A lost cause is not followed further. */
+const vettingsOnceFailed = 5;
 
 export interface Settled {
   verdict: Verdict;
@@ -21,7 +25,7 @@ export interface Settled {
  * Classifies the records, judges the result and, if it may be published, applies it. Gives undefined if staged records
  * are missing.
  *
- * Most deliveries break no constraint, so Postgres is left to say so. Records are vetted only once it has objected, or
+ * Most deliveries break no constraint, so Postgres is left to say so. Records are vetted only once a try has failed, or
  * when counts are about to be shown without being applied.
  */
 export async function settle(
@@ -35,6 +39,7 @@ export async function settle(
   const failures: string[] = [];
   let anyRefused = false;
   let postgresObjected = false;
+  let failedVerdicts = 0;
   let aim: Aim = "address";
 
   for (;;) {
@@ -44,7 +49,8 @@ export async function settle(
 
     const verdict = await judge(tx, delivery, tables, original);
     const applies = verdict.state === "published";
-    const needsVetting = (postgresObjected || !applies) && !verdict.isDuplicate;
+    const isLostCause = verdict.state === "failed" && ++failedVerdicts > vettingsOnceFailed;
+    const needsVetting = (failures.length > 0 || !applies) && !verdict.isDuplicate && !isLostCause;
     if (needsVetting && (await vet(tx, delivery, tables, foreignKeys, raised)) > 0) {
       anyRefused = true;
       continue;
@@ -56,6 +62,10 @@ export async function settle(
       return { verdict, tables };
     } catch (error) {
       if (!hasCode(error, "table-refused")) throw error;
+      if (error instanceof Cascaded && (await refuse(tx, delivery, error.table, error.rule)) > 0) {
+        anyRefused = true;
+        continue;
+      }
       // The same failure from the same counts, with the rows locked, is the data's fault and not a race.
       const failure = JSON.stringify([aim, error.message, verdict.counts]);
       if (failures.includes(failure)) throw error;

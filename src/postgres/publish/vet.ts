@@ -6,7 +6,7 @@ import { stagedRecordText } from "../rejects.js";
 import type { Classified } from "./classify.js";
 import { relationRules, rowRules, trustworthy, type Rule } from "./rules.js";
 
-function refuse(tx: Sql, delivery: Delivery, { load }: Classified, rule: Rule): Promise<number> {
+export function refuse(tx: Sql, delivery: Delivery, { load }: Classified, rule: Rule): Promise<number> {
   return tx.run(
     `insert into lading._rejects (delivery, file, record, line, "column", reason, text, by_table)
      select $1, position / ${positionsPerFile}, position % ${positionsPerFile}, line, nullif($2, ''), $3,

@@ -110,21 +110,23 @@ create table lading._used_tokens (
 -- Which deliveries have had their say on a table.
 create table lading._publishes (
   "table" text not null,
+  relation regclass not null,
   place bigint not null,
   delivery text not null,
   replaced boolean not null,
-  primary key ("table", place)
+  primary key (place, "table")
 );
 
 -- Only a delivery that was overtaken reads these, so they are kept in bulk and unindexed.
 create table lading._purged_keys (
   "table" text not null,
+  relation regclass not null,
   place bigint not null,
   key text[] not null,
   hashes bytea[] not null
 );
 alter table lading._purged_keys alter hashes set storage external;
-create index on lading._purged_keys ("table", place);
+create index on lading._purged_keys (place);
 
 -- Whether Postgres takes the text as a value of the type, and the type's modifier leaves that value as it is.
 create function lading._fits(value text, type text, bare_type text) returns boolean language plpgsql strict as $$
