@@ -1,10 +1,11 @@
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
-import { NativeConnection, Worker } from "@temporalio/worker";
+import { Worker } from "@temporalio/worker";
 import { createActivities } from "./activities/index.js";
 import { ensureSearchAttributes } from "./client/search-attributes.js";
 import type { Services } from "./client/services.js";
 import { chunkQueueOf } from "./domain/temporal-names.js";
+import { connectForWorker } from "./temporal-runtime.js";
 import { keepHouse } from "./triggers/housekeeping.js";
 
 /** Each step uses one connection at a time, so with these limits none ever waits for the pool. */
@@ -20,7 +21,7 @@ export async function runWorker(services: Services, signal: AbortSignal, onReady
   await services.temporal.require();
   await ensureSearchAttributes(services.temporal);
   const { connectionOptions, namespace } = await services.temporal.config();
-  const connection = await NativeConnection.connect(connectionOptions);
+  const connection = await connectForWorker(connectionOptions, services.log);
   const shared = {
     connection,
     namespace,

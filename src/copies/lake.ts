@@ -1,11 +1,9 @@
 import { createHash } from "node:crypto";
-import { mkdir } from "node:fs/promises";
 import { setTimeout } from "node:timers/promises";
 import type { Digest } from "../domain/copy.js";
 import { LadingError } from "../domain/errors.js";
 import type { Location } from "../domain/settings.js";
-import { translate } from "../storage/folder/errors.js";
-import { describeLocation, type Bytes, type Storage, type Storages } from "../storage/index.js";
+import { describeLocation, makeFolder, type Bytes, type Storage, type Storages } from "../storage/index.js";
 import { sha256Of } from "../storage/versions.js";
 
 /** A place where files are added and never changed. */
@@ -20,11 +18,7 @@ export class Lake {
   }
 
   static async open(storages: Storages, location: Location): Promise<Lake> {
-    if (location.kind === "folder") {
-      await mkdir(location.path, { recursive: true }).catch((error: unknown) => {
-        throw translate(error, location.path);
-      });
-    }
+    if (location.kind === "folder") await makeFolder(location.path);
     return new Lake(await storages.get(location), location);
   }
 

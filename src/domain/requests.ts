@@ -39,9 +39,14 @@ export interface PickedUp {
 
 type Needed = "TransferId" | "SourceName" | "PieceNumber" | "TotalPieces" | "StartTime";
 
+type Part = Uint8Array | string;
+
+/** Bytes, or text that is written as UTF-8, whole or as a stream. */
+export type PieceBody = Part | AsyncIterable<Part> | Iterable<Part>;
+
 export interface PieceToPut {
   /** A name under `transfers` in the settings. It may be left out where there is only one. */
   transfer?: string;
   properties: Pick<PieceProperties, Needed> & Partial<PieceProperties>;
-  body: Uint8Array | AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+  body: PieceBody;
 }

@@ -10,12 +10,13 @@ import { currentSettings } from "../config/current-settings.js";
 import { parseSettings } from "../config/index.js";
 import { addressesNear } from "../dev/addresses.js";
 import { silentLog } from "../domain/log.js";
-import type { RejectReceipt } from "../domain/receipt.js";
 import { loadDelivery } from "../postgres/deliveries.js";
 import { readRejects } from "../postgres/rejects.js";
 import { announceEvent, announcePaths } from "../triggers/events.js";
 import { runListener } from "../triggers/listener.js";
+import { bytesOfBody, checkArguments } from "./arguments.js";
 import { Background } from "./background.js";
+import { Door, type PromisingCalls } from "./door.js";
 import type { ConnectOptions, Lading } from "./lading.js";
 
 async function serviceOptionsOf(options: ConnectOptions): Promise<ServiceOptions> {
@@ -34,13 +35,6 @@ async function serviceOptionsOf(options: ConnectOptions): Promise<ServiceOptions
 /** A worker has connections of its own, so that a large delivery never keeps the caller waiting for one. */
 async function work(options: ServiceOptions, signal: AbortSignal, onReady: () => void): Promise<void> {
   const { runWorker, workerConnections } = await import("../worker.js");
-  const { installTemporalRuntime } = await import("../temporal-runtime.js");
-  try {
-    installTemporalRuntime(options.log);
-  } catch (error) {
-    // A process has one runtime. If the application or an earlier worker has set it up, that one stays.
-    if ((error as Error).name !== "IllegalStateError") throw error;
-  }
   const services = await openServices({ ...options, connections: workerConnections });
   try {
     await runWorker(services, signal, onReady);
@@ -55,32 +49,27 @@ async function listen(services: Services, signal: AbortSignal, onReady: () => vo
   await runListener(services, signal);
 }
 
-/** An unknown ID is an error, and not a delivery without rejects. */
-async function* rejectsOf({ db }: Services, id: string): AsyncIterable<RejectReceipt> {
-  await loadDelivery(db, id);
-  for await (const page of readRejects(db, id)) yield* page;
-}
-
 /** Checks the settings, and creates or migrates Lading's schema. Temporal is not contacted until it is needed. */
 export async function connect(options: ConnectOptions = {}): Promise<Lading> {
+  checkArguments("connect", [options]);
   const serviceOptions = await serviceOptionsOf(options);
   const services = await openServices(serviceOptions);
   const background = new Background();
+  const door = new Door();
   let closed: Promise<void> | undefined;
-  return {
+  const calls: PromisingCalls = {
     start: (manifest, options) => startManifest(services, manifest, options),
     startFiles: (files, feed, options) => startFiles(services, files, feed, options),
     announce: (source, paths) => announcePaths(services, source, paths),
     announceEvent: (event) => announceEvent(services, event),
     pickup: (name, options) => runPickup(services, name, options),
 
-    putPiece: (piece) => putPiece(services, piece),
-    followTransfer: (id, options) => followTransfer(services, id, options),
+    putPiece: (piece) => putPiece(services, { ...piece, body: bytesOfBody(piece.body) }),
+    followTransfer: (id, options) => followTransfer(services, id, door.untilClosed(options)),
 
     receipt: (id) => currentReceipt(services, id),
     receipts: (limit = 100) => currentReceipts(services, limit),
-    follow: (id, options) => follow(services, id, options),
-    rejects: (id) => rejectsOf(services, id),
+    follow: (id, options) => follow(services, id, door.untilClosed(options)),
 
     replay: (id) => replay(services, id),
     approve: (id) => approve(services, id),
@@ -89,6 +78,18 @@ export async function connect(options: ConnectOptions = {}): Promise<Lading> {
 
     startWorker: () => background.start((signal, onReady) => work(serviceOptions, signal, onReady)),
     startListener: () => background.start((signal, onReady) => listen(services, signal, onReady)),
-    close: () => (closed ??= background.stopAll().then(() => services.close())),
+  };
+  return {
+    ...door.guarding(calls),
+    async *rejects(id) {
+      door.admit("rejects", [id]);
+      // An unknown ID is an error, and not a delivery without rejects.
+      await loadDelivery(services.db, id);
+      for await (const page of readRejects(services.db, id)) yield* page;
+    },
+    close() {
+      door.close();
+      return (closed ??= background.stopAll().then(() => services.close()));
+    },
   };
 }

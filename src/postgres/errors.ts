@@ -24,6 +24,13 @@ export function translate(error: unknown, server: string): LadingError {
   if (error instanceof LadingError) return error;
   if (!(error instanceof pg.DatabaseError)) {
     const { message, code } = error as NodeJS.ErrnoException;
+    if (/^SASL: .*password/.test(message)) {
+      return new LadingError(
+        "access-denied",
+        `Postgres at ${server} needs a password.`,
+        "Put it in DATABASE_URL or PGPASSWORD.",
+      );
+    }
     const finding = `Postgres at ${server} cannot be reached: ${message || code}.`;
     return new LadingError("unreachable", finding, "Check that it runs, and DATABASE_URL.");
   }

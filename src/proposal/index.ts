@@ -15,6 +15,7 @@ export interface Proposal {
   renamed: Record<string, string>;
   hasUnnamedField: boolean;
   unreadable: number;
+  headerLine: number | undefined;
 }
 
 /** Names and amounts may happen to be unique in one file, and would then merge the records of the next. */
@@ -31,6 +32,7 @@ async function openFile(path: string): Promise<DataFile> {
 export async function proposeTable(path: string, feed: Feed): Promise<Proposal> {
   const fields = new Map<string, Field>();
   let [records, unreadable, hasUnnamedField] = [0, 0, false];
+  let headerLine: number | undefined;
   for await (const sample of samplesOf(await openFile(path), feed)) {
     for (const [name, values] of sample.values) {
       const field = fields.get(name) ?? new Field(soundsLikeKey(name, fields.size));
@@ -42,6 +44,14 @@ export async function proposeTable(path: string, feed: Feed): Promise<Proposal> 
     records += sample.records;
     unreadable += sample.unreadable;
     hasUnnamedField ||= sample.hasUnnamedField;
+    headerLine ??= sample.headerLine;
+  }
+  if (records === 0 && unreadable > 0) {
+    throw new LadingError(
+      "file-unreadable",
+      `No record of ${path} is well formed.`,
+      "Look for a stray quote, or NaN in JSON.",
+    );
   }
   if (records === 0 || fields.size === 0) {
     throw new LadingError("usage", `${path} has no record to go by.`, "Name a file that holds real data.");
@@ -56,5 +66,6 @@ export async function proposeTable(path: string, feed: Feed): Promise<Proposal> 
     renamed,
     hasUnnamedField,
     unreadable,
+    headerLine,
   };
 }

@@ -18,6 +18,8 @@ export interface Sample {
   /** The fields that are no text: those with an object or an array in some record, and Parquet's bytes. */
   evident: Map<string, "jsonb" | "bytea">;
   hasUnnamedField: boolean;
+  /** In the first block of a CSV file, the line on which its header ends. */
+  headerLine: number | undefined;
   records: number;
   /** Records that no table would take, such as those with too few fields. */
   unreadable: number;
@@ -100,6 +102,7 @@ async function sampleOf(job: Job): Promise<Sample> {
     values: new Map(named.map((name, at) => [name, held[at]!])),
     evident,
     hasUnnamedField: named.length < names.length,
+    headerLine: job.format === "csv" && job.raw.firstRecord === 1 ? (job.raw as CsvBlock).line - 1 : undefined,
     records: job.raw.records - rejects,
     unreadable: rejects,
   };

@@ -1,7 +1,8 @@
-import { realpath } from "node:fs/promises";
+import { mkdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { LadingError } from "../domain/errors.js";
 import type { StoredFile } from "../domain/stored-file.js";
+import { translate } from "./folder/errors.js";
 import { openStorage } from "./open-storage.js";
 import type { Storage } from "./storage.js";
 
@@ -21,6 +22,13 @@ export async function findLocalFile(path: string): Promise<LocalFile | undefined
 
 export async function requireLocalFile(path: string): Promise<LocalFile> {
   const local = await findLocalFile(path);
-  if (!local) throw new LadingError("usage", `There is no file ${path}.`);
-  return local;
+  if (local) return local;
+  const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
+  throw new LadingError("usage", isFolder ? `${path} is a folder. Name a file in it.` : `There is no file ${path}.`);
+}
+
+export async function makeFolder(path: string): Promise<void> {
+  await mkdir(path, { recursive: true }).catch((error: unknown) => {
+    throw translate(error, path);
+  });
 }

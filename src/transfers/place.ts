@@ -1,6 +1,7 @@
 import { LadingError } from "../domain/errors.js";
 import { tokenSuffixes } from "../domain/paths.js";
 import type { Build } from "../domain/transfer.js";
+import { accessDenied } from "../storage/failures.js";
 import type { Storage } from "../storage/index.js";
 import { haveSameBytes } from "../storage/versions.js";
 
@@ -28,6 +29,9 @@ export async function placeBuild(storage: Storage, build: Build, target: string)
   }
   const moved = await storage.move(file, target, { overwrite: replaces !== null });
   if (moved === "gone") return whereBuildWent(storage, build, target);
+  if (moved === "occupied" && !(await storage.stat(target))) {
+    throw accessDenied(target, "a folder or a broken link has that name", "Move it away, and replay the transfer.");
+  }
   return moved === "done" ? "placed" : "outdated";
 }
 

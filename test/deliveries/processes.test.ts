@@ -140,3 +140,29 @@ test("processes that start together migrate once, and none touches a newer schem
   await Promise.all(pools.map((pool) => pool.close()));
   await database.drop();
 });
+
+test("a worker that cannot start exits at once", async () => {
+  project = await Project.create({ worker: false });
+  expect((await project.lading("worker", "--config", "absent.yaml")).status).toBe(2);
+  project.env.TEMPORAL_NAMESPACE = "absent";
+  expect((await project.lading("worker")).status).toBe(2);
+});
+
+test("mistakes on the command line are named, and with --json are JSON", async () => {
+  project = await Project.create({ worker: false });
+  const data = project.write("a.csv", numbered(1, 1));
+  const mistakes: [string, ...string[]][] = [
+    ["unknown option", "run", "--bogus", "a.xml"],
+    ["would overwrite", "manifest", data, "--process-type", "x", "--out", data],
+    ["Name data files", "manifest", project.write("old.xml"), "--process-type", "x"],
+    ["is a folder", "split", project.inbox, "--size", "9", "--out", "pieces"],
+    ["was refused", "split", data, "--size", "9", "--out", data],
+    ["no feed typo", "replay", "--failed", "--feed", "typo"],
+  ];
+  for (const [words, ...args] of mistakes) {
+    const { status, json } = await project.lading(...args, "--json");
+    expect([status, json.error.message]).toEqual([2, expect.stringContaining(words)]);
+  }
+  project.env.DATABASE_URL = Object.assign(new URL(project.db.url), { password: "" }).href;
+  expect((await project.lading("status")).stderr).toContain("needs a password");
+});

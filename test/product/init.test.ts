@@ -132,3 +132,10 @@ test("a proposal loads its Parquet file", async () => {
     '( "price" numeric, "sold_at" timestamptz, "raw" bytea )',
   );
 });
+
+test("--from says which line it takes for the header, unless that is the first", async () => {
+  const notes = async (content: string) =>
+    (await project.lading("init", "--from", project.write("t.csv", content))).stderr;
+  expect(await notes("id,name\n1,a,\n2,b,\n")).toContain("Line 2 is taken for the header");
+  expect(await notes("id,name\n1,a\n")).not.toContain("header");
+});

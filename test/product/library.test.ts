@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { createReadStream, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, inject, test } from "vitest";
+import { Readable } from "node:stream";
+import { afterAll, beforeAll, expect, inject, onTestFinished, test } from "vitest";
 // The built package, since a worker needs the workflow bundle.
 import { connect, LadingError, type Lading } from "../../dist/index.js";
 import { Project } from "../support/project.js";
@@ -94,4 +95,52 @@ test("mistakes are LadingErrors with a code", async () => {
   await expect(lading.extend("absent", 1_000)).rejects.toMatchObject({ code: "usage" });
   await expect(lading.rejects("absent")[Symbol.asyncIterator]().next()).rejects.toMatchObject({ code: "usage" });
   await expect(lading.announce("inbox", ["../a.xml"])).rejects.toMatchObject({ code: "unsafe-path" });
+});
+
+test.each<[string, unknown[]]>([
+  ["receipt", [{ id: "a" }]],
+  ["follow", []],
+  ["receipts", [-1]],
+  ["extend", ["a", "2h"]],
+  ["extend", ["a"]],
+  ["startFiles", [[], "feed"]],
+  ["startFiles", ["a.csv", "feed"]],
+  ["start", ["a.xml", { check: true }]],
+  ["start", ["a.xml", { startDate: new Date(NaN) }]],
+  ["pickup", ["nightly", { date: new Date(0) }]],
+  ["putPiece", [{ properties: {}, body: new ArrayBuffer(1) }]],
+])("%s refuses the arguments %j", async (call, given) => {
+  await expect(lading[call](...given)).rejects.toMatchObject({
+    code: "usage",
+    message: expect.stringMatching(new RegExp(`^${call}: \\S+ is wrong`)),
+  });
+});
+
+test("a piece's body may be text, and one that cannot be read is refused", async () => {
+  project.configure({ transfers: { partner: { source: "inbox" } } });
+  const sender = await connect({ config: join(project.folder, "lading.yaml"), ...addresses() });
+  onTestFinished(() => sender.close());
+  const put = (PieceNumber: number, body) =>
+    sender.putPiece({
+      properties: { TransferId: "text", SourceName: "text.csv", PieceNumber, TotalPieces: 2, StartTime },
+      body,
+    });
+  const StartTime = Date.now();
+  await expect(put(1, [1, 2])).rejects.toMatchObject({ code: "usage" });
+  await expect(put(1, createReadStream(join(project.folder, "absent")))).rejects.toThrow("cannot be read (ENOENT)");
+  await put(1, "id,v\n");
+  await put(2, Readable.from(["1,é\n", Buffer.from("2,b\n"), "3,c\n"]));
+  expect(await sender.followTransfer("text")).toMatchObject({ state: "joined" });
+  expect(readFileSync(join(project.inbox, "text.csv"), "utf8")).toBe("id,v\n1,é\n2,b\n3,c\n");
+});
+
+test("close fails the calls that wait, and those that come later", async () => {
+  const manifest = project.send(await project.table(), numbered(1, 1), { tokens: false });
+  const other = await connect({ config: join(project.folder, "lading.yaml"), ...addresses() });
+  const { id } = await other.start(manifest);
+  const following = other.follow(id).catch((error) => error);
+  await other.close();
+  const isClosed = { code: "usage", message: expect.stringContaining("closed") };
+  expect(await following).toMatchObject(isClosed);
+  await expect(other.receipt(id)).rejects.toMatchObject(isClosed);
 });

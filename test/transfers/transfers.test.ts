@@ -216,7 +216,7 @@ test.each(["s3", "azure", "sftp"] as const)("two transfers append to one target 
         TargetMode: "Append",
         SourceEncoding: "Cp1252",
       },
-      body,
+      body: [body],
     });
   const ids = [];
   for (const name of ["é", "ü"]) {
@@ -281,4 +281,23 @@ test.each([
   const { json } = await plain.lading("put", ...readdirSync(out).map((name) => join(out, name)), "--wait", "--json");
   expect(json).toMatchObject({ state: "joined", pieces: { total: 3 } });
   expect(readFileSync(join(plain.inbox, "whole.csv"), "utf8")).toBe(text);
+});
+
+test("a folder in the target's place fails the transfer, which a replay then joins", async () => {
+  project.write("blocked.csv/other");
+  drop("blocked", 1, "1\n", { TotalPieces: 1 });
+  await until("blocked", { ...failed("access-denied", "a folder"), ...closed });
+  rmSync(join(project.inbox, "blocked.csv"), { recursive: true });
+  expect((await project.lading("replay", "blocked", "--json")).json).toMatchObject({ state: "joined" });
+});
+
+test("put --wait fails if its transfer was joined from other pieces", async () => {
+  const put = (content: string) => {
+    const properties = ["--transfer-id", "twice", "--source-name", "twice.csv", "--start-time", `${StartTime}`];
+    const numbers = ["--piece-number", "1", "--total-pieces", "1"];
+    return project.lading("put", project.write("sent/twice", content), ...properties, ...numbers, "--wait");
+  };
+  expect([(await put("id\n1\n")).status, (await put("id\n1\n")).status]).toEqual([0, 0]);
+  expect(await put("id\n2\n")).toMatchObject({ status: 3, stderr: expect.stringContaining("from other pieces") });
+  expect(read("twice.csv")).toBe("id\n1\n");
 });

@@ -1,11 +1,11 @@
-import { mkdir, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import type { Services } from "../../client/services.js";
 import { loadSettings } from "../../config/index.js";
 import type { StackAddresses } from "../../dev/stack-file.js";
 import { startStack } from "../../dev/stack.js";
 import { LadingError, problemOf } from "../../domain/errors.js";
 import { serverErrorOf } from "../../postgres/errors.js";
-import { installTemporalRuntime } from "../../temporal-runtime.js";
+import { makeFolder } from "../../storage/index.js";
 import { runListener } from "../../triggers/listener.js";
 import { runWorker, workerConnections } from "../../worker.js";
 import type { GlobalOptions } from "../options.js";
@@ -36,12 +36,11 @@ Commands in this folder use this stack. Ctrl-C stops everything.`);
 
 export default async function dev(options: DevOptions): Promise<void> {
   for (const { location } of (await loadSettings(options.config)).sources.values()) {
-    if (location.kind === "folder") await mkdir(location.path, { recursive: true });
+    if (location.kind === "folder") await makeFolder(location.path);
   }
   const log = serviceLog(options, true);
   const failed = new AbortController();
   const signal = AbortSignal.any([stopSignal(), failed.signal]);
-  installTemporalRuntime(log);
 
   const serve = async (services: Services): Promise<void> => {
     if (options.sql) await runSqlFile(services, options.sql);

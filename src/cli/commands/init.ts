@@ -31,7 +31,7 @@ async function fromTable(name: string, { config }: InitOptions): Promise<Start> 
   try {
     const found = await findTable(db, name);
     if (!found) {
-      const nextStep = "Create it, or have one proposed with: lading init --from FILE";
+      const nextStep = "A view will not do. Create it, or have one proposed with: lading init --from FILE";
       throw new LadingError("usage", `There is no table ${name} in ${db.server}.`, nextStep);
     }
     const { columns, primaryKey, uniqueKeys } = await describeTable(db, found);
@@ -52,10 +52,17 @@ async function fromFile(file: string, { table, encoding }: InitOptions): Promise
   const name = table ?? snakeCase(basename(file).split(".")[0]!);
   const feed = snakeCase(name);
   const { feeds } = parseSettings({ feeds: { [feed]: { table: name, encoding } } }, ".");
-  const { unreadable, ...proposal } = await proposeTable(file, feeds.get(feed)!).catch((error: unknown) => {
+  const {
+    unreadable,
+    headerLine = 1,
+    ...proposal
+  } = await proposeTable(file, feeds.get(feed)!).catch((error: unknown) => {
     if (!hasCode(error, "wrong-encoding")) throw error;
     throw new LadingError(error.code, error.message, "Here, give it with --encoding.");
   });
+  if (headerLine > 1) {
+    console.error(`Line ${headerLine} is taken for the header, and what is above it for titles. Check the names.`);
+  }
   if (unreadable > 0) {
     console.error(`No table would take ${formatCount(unreadable)} of the records. \`lading check\` will say why.`);
   }

@@ -36,9 +36,11 @@ export default async function manifest(options: ManifestOptions, files: string[]
   const { processType } = options;
   const stamp = new Date().toISOString().replace(/\D/g, "").slice(0, 17);
   const out = options.out ?? join(dirname(files[0]!), `${processType.replace(/[^\w-]/g, "_")}_${stamp}.xml`);
-  const names = new Set(
-    files.filter((file) => !isToken(file)).map((file) => relative(dirname(out), resolve(file)).split(sep).join("/")),
-  );
+  // A shell's * also gives what an earlier run has written.
+  const dataFiles = files.filter((file) => !isToken(file) && !/\.xml$/i.test(file));
+  if (dataFiles.length === 0) throw new LadingError("usage", "Name data files. Tokens and manifests are left out.");
+  const names = new Set(dataFiles.map((file) => relative(dirname(out), resolve(file)).split(sep).join("/")));
+  if (names.has(basename(out))) throw new LadingError("usage", `--out would overwrite the data file ${out}.`);
   for (const name of names) {
     if (name.startsWith("../"))
       throw new LadingError(

@@ -1,7 +1,8 @@
-import { putPiece } from "../../client/transfers/put.js";
+import { followTransfer } from "../../client/transfers/follow.js";
+import { putPiece, type PieceOfBytes } from "../../client/transfers/put.js";
 import { LadingError } from "../../domain/errors.js";
-import type { PieceToPut } from "../../domain/requests.js";
 import { bodyPathOf, isPropertiesFile, propertiesSuffix } from "../../domain/transfer.js";
+import { findTransferReceipt } from "../../postgres/transfers/receipts.js";
 import { findLocalFile, requireLocalFile } from "../../storage/index.js";
 import { readProperties } from "../../transfers/piece-files.js";
 import { propertiesFrom, type PieceOptions } from "../piece-options.js";
@@ -13,7 +14,7 @@ interface PutOptions extends PieceOptions {
   wait?: boolean;
 }
 
-async function pieceAt(path: string, options: PutOptions): Promise<PieceToPut> {
+async function pieceAt(path: string, options: PutOptions): Promise<PieceOfBytes> {
   const { folder, file } = await requireLocalFile(path);
   const beside = await findLocalFile(path + propertiesSuffix);
   const written = beside && (await readProperties(beside.folder, beside.file));
@@ -21,7 +22,7 @@ async function pieceAt(path: string, options: PutOptions): Promise<PieceToPut> {
 }
 
 export default async function put(options: PutOptions, named: string[]): Promise<number> {
-  const pieces: PieceToPut[] = [];
+  const pieces: PieceOfBytes[] = [];
   for (const path of new Set(named.map((name) => (isPropertiesFile(name) ? bodyPathOf(name) : name)))) {
     pieces.push(await pieceAt(path, options));
   }
@@ -30,7 +31,14 @@ export default async function put(options: PutOptions, named: string[]): Promise
   }
 
   return withServices(options, async (services) => {
+    const before = await findTransferReceipt(services.db, pieces[0]!.properties.TransferId);
     for (const piece of pieces.slice(0, -1)) await putPiece(services, piece);
-    return printTransfer(services, await putPiece(services, pieces.at(-1)!), options);
+    const taken = await putPiece(services, pieces.at(-1)!);
+    const receipt = options.wait ? await followTransfer(services, taken.id) : taken;
+    if (before?.state === "joined" && before.id === receipt.id && receipt.warnings.length > before.warnings.length) {
+      const finding = `${receipt.id} was joined earlier, from other pieces. ${receipt.warnings.at(-1)}`;
+      throw new LadingError("pieces-conflict", finding);
+    }
+    return printTransfer(services, receipt, options);
   });
 }

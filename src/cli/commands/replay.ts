@@ -34,7 +34,14 @@ export default function replay(options: ReplayOptions, id: string | undefined): 
 /** One after another, oldest first. The exit status is that of the first that does not succeed. */
 async function replayFailed(services: Services, options: ReplayOptions): Promise<number> {
   await sweep(services);
-  const failed = await failedDeliveries(services.db, (await services.settings()).taskQueue, options);
+  const { taskQueue, feeds } = await services.settings();
+  const failed = await failedDeliveries(services.db, taskQueue, options);
+  if (failed.length === 0 && options.feed !== undefined && !feeds.has(options.feed)) {
+    throw new LadingError(
+      "usage",
+      `There is no feed ${options.feed}; the settings have: ${[...feeds.keys()].join(", ")}.`,
+    );
+  }
   if (failed.length === 0) services.log.info({}, "There is no failed delivery to replay.");
   const receipts: Receipt[] = [];
   for (const { id } of failed) {

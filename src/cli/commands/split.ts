@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { mkdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { LadingError } from "../../domain/errors.js";
@@ -8,7 +7,7 @@ import type { ByteRange } from "../../domain/stored-file.js";
 import { printable } from "../../domain/text.js";
 import { bodyPathOf } from "../../domain/transfer.js";
 import { countOf, parseSize } from "../../domain/units.js";
-import { openStorage, requireLocalFile } from "../../storage/index.js";
+import { makeFolder, openStorage, requireLocalFile } from "../../storage/index.js";
 import { writePiece } from "../../transfers/piece-files.js";
 import { split, transferIdOf, type SplitRules } from "../../transfers/split.js";
 import { countArgument } from "../options.js";
@@ -57,7 +56,7 @@ export default async function splitFile(options: SplitOptions, path: string): Pr
     yield* folder.read(file, range);
   }
 
-  await mkdir(options.out, { recursive: true });
+  await makeFolder(options.out);
   const out = await openStorage({ kind: "folder", path: resolve(options.out) });
   const mark = createHash("sha256").update(TransferId).digest("hex").slice(0, 12);
   const pieces = await pLimit(piecesAtOnce).map(ranges, async (range, at) => {

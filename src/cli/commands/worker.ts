@@ -1,5 +1,4 @@
 import { monitored } from "../../monitoring/server.js";
-import { installTemporalRuntime } from "../../temporal-runtime.js";
 import { runWorker, workerConnections } from "../../worker.js";
 import type { ServiceCommandOptions } from "../options.js";
 import { serviceLog } from "../output/service-log.js";
@@ -8,7 +7,6 @@ import { stopSignal, withServices } from "../session.js";
 export default function worker(options: ServiceCommandOptions): Promise<void> {
   const log = serviceLog(options);
   const signal = stopSignal();
-  installTemporalRuntime(log);
   return withServices(options, (services) => monitored(services, options.health, () => runWorker(services, signal)), {
     log,
     connections: workerConnections,

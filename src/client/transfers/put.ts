@@ -5,11 +5,14 @@ import type { Settings, TransferSettings } from "../../domain/settings.js";
 import { targetOf, type TransferReceipt } from "../../domain/transfer.js";
 import { loadTransferReceipt } from "../../postgres/transfers/receipts.js";
 import { idOfTransfer } from "../../postgres/transfers/register.js";
+import type { Bytes } from "../../storage/index.js";
 import { writePiece } from "../../transfers/piece-files.js";
 import { checkProperties } from "../../transfers/properties.js";
 import type { Services } from "../services.js";
 import { openSite } from "../sites.js";
 import { noticePieces } from "./notice.js";
+
+export type PieceOfBytes = Omit<PieceToPut, "body"> & { body: Bytes };
 
 function settingsFor({ transfers }: Settings, name: string | undefined): TransferSettings {
   const names = [...transfers.keys()];
@@ -20,7 +23,7 @@ function settingsFor({ transfers }: Settings, name: string | undefined): Transfe
 }
 
 /** Hands in one piece, with or without a listener, and gives its transfer's receipt as it then stands. */
-export async function putPiece(services: Services, piece: PieceToPut): Promise<TransferReceipt> {
+export async function putPiece(services: Services, piece: PieceOfBytes): Promise<TransferReceipt> {
   const all = await services.settings();
   const settings = settingsFor(all, piece.transfer);
   const site = await openSite(services, { source: settings.source });
@@ -30,8 +33,7 @@ export async function putPiece(services: Services, piece: PieceToPut): Promise<T
 
   // Under a name of its own, a repeat never overwrites the bytes that it must be compared with.
   const mark = randomBytes(6).toString("hex");
-  const body = piece.body instanceof Uint8Array ? [piece.body] : piece.body;
-  const file = await writePiece(site.storage, settings.directory, mark, properties, body);
+  const file = await writePiece(site.storage, settings.directory, mark, properties, piece.body);
   await noticePieces(services, site, settings, [file]);
   return loadTransferReceipt(services.db, idOfTransfer(all.taskQueue, settings, properties.TransferId));
 }
