@@ -4,7 +4,8 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     globalSetup: "test/support/servers.ts",
-    maxWorkers: 2,
+    // Tests also wait for timers, so a third keeps two cores busy.
+    maxWorkers: 3,
     // No test measures time. These only end one that hangs, however busy the machine is.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -87,9 +87,6 @@ export async function connect(options: ConnectOptions = {}): Promise<Lading> {
       await loadDelivery(services.db, id);
       for await (const page of readRejects(services.db, id)) yield* page;
     },
-    close() {
-      door.close();
-      return (closed ??= background.stopAll().then(() => services.close()));
-    },
+    close: () => (closed ??= Promise.all([door.close(), background.stopAll()]).then(() => services.close())),
   };
 }

@@ -8,6 +8,7 @@ export type PromisingCalls = Omit<Lading, "rejects" | "close">;
 /** Lets in the calls that are well formed, until the connection is closed. */
 export class Door {
   private readonly closing = new AbortController();
+  private readonly underWay = new Set<Promise<unknown>>();
 
   admit(call: Call, given: unknown[]): void {
     this.closing.signal.throwIfAborted();
@@ -19,11 +20,7 @@ export class Door {
       call,
       async (...given: never[]) => {
         this.admit(call as Call, given);
-        return run(...given).catch((error: unknown) => {
-          // Whatever a call meets once its connections are gone, the cause is the close.
-          this.closing.signal.throwIfAborted();
-          throw error;
-        });
+        return this.keepingTrack(run(...given));
       },
     ]);
     return Object.fromEntries(guarded) as PromisingCalls;
@@ -33,7 +30,22 @@ export class Door {
     return { ...options, signal: AbortSignal.any([this.closing.signal, ...(signal ? [signal] : [])]) };
   }
 
-  close(): void {
+  /** Ends the calls that follow something, and waits for the others. */
+  async close(): Promise<void> {
     this.closing.abort(new LadingError("usage", "This connection to Lading has been closed."));
+    await Promise.allSettled(this.underWay);
+  }
+
+  private async keepingTrack(call: Promise<unknown>): Promise<unknown> {
+    this.underWay.add(call);
+    try {
+      return await call;
+    } catch (error) {
+      // A timer that is aborted wraps the reason in an error of its own.
+      if ((error as Error).name === "AbortError") this.closing.signal.throwIfAborted();
+      throw error;
+    } finally {
+      this.underWay.delete(call);
+    }
   }
 }

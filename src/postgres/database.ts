@@ -111,6 +111,14 @@ async function prepare(client: pg.ClientBase): Promise<void> {
   await client.on("error", ignore).query("set jit = off");
 }
 
+/** When signing in fails on this side, as without a password, the driver leaves the socket open, and so the process. */
+class Client extends pg.Client {
+  constructor(config?: pg.ClientConfig) {
+    super(config);
+    this.connection.on("error", () => this.connection.stream.destroy());
+  }
+}
+
 export class Database extends Sql {
   private readonly pool: pg.Pool;
 
@@ -120,6 +128,7 @@ export class Database extends Sql {
     const config = { connectionString: url, fallback_application_name: "lading", keepAlive: true, types };
     const pool = new pg.Pool({
       ...config,
+      Client,
       max: connections,
       connectionTimeoutMillis: 15_000,
       // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the pool awaits it, though its types do not say so

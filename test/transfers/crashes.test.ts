@@ -29,7 +29,10 @@ let transfers = 0;
 async function append(SourceName: string, body: string) {
   const StartTime = start + ++transfers;
   const properties = { TransferId: `t${transfers}`, SourceName, PieceNumber: 1, TotalPieces: 1, StartTime };
-  const { id } = await putPiece(step, { properties: { ...properties, TargetMode: "Append" }, body: Buffer.from(body) });
+  const { id } = await putPiece(step, {
+    properties: { ...properties, TargetMode: "Append" },
+    body: [Buffer.from(body)],
+  });
   return { id, name: "partner", subject: SourceName, retryFor: 0 };
 }
 type Joining = Awaited<ReturnType<typeof append>>;
