@@ -72,7 +72,9 @@ test("a manifest that is being written is waited for, and foreign XML is reporte
 
   appendFileSync(manifest, xml.slice(cut));
   await project.until((await project.noticed(table))[0], { ...closed, counts: { inserted: 2 } });
-  expect(listener.stderr.match(/other\.xml is XML/g)).toHaveLength(1);
+  // The new table has changed the settings, and for that the listener starts over.
+  const reportsPerStart = listener.stderr.split("Listening").map((log) => log.split("other.xml is XML").length - 1);
+  expect(Math.max(...reportsPerStart)).toBe(1);
   expect(project.list("half")).toEqual(["other.xml"]);
 });
 
