@@ -94,6 +94,13 @@ describe.each(["csv", "parquet"])("another Lading gets the same table from %s", 
     await passOn(table, 'id,grid\n1,"{{1,2},{3,4}}"\n2,{5}\n');
   });
 
+  test("with a record that is nothing but a Ctrl-Z", async () => {
+    const { received } = await passOn(await twinTables(format, "id text primary key"), {
+      "a.jsonl": jsonLines({ id: "\x1A" }),
+    });
+    expect(received.counts).toMatchObject({ inserted: 1 });
+  });
+
   test("with repeated keys across chunks, and without rejects", async () => {
     const table = await twinTables(
       format,

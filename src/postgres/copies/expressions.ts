@@ -27,8 +27,10 @@ export function isIrregular({ type, column }: CopyField): string {
   return kind === "numeric" ? `${value}::numeric = 'NaN'` : `not isfinite(${value})`;
 }
 
-/** SQL that is true of a value that leaves nothing but spaces in a CSV line. */
+/** SQL that is true of a value that leaves nothing but spaces, or a Ctrl-Z, in a CSV line. */
 export function isBlank(field: CopyField): string {
   const value = `(${valueOf(field)})`;
-  return field.type.kind === "text" ? `coalesce(${value} collate "C" ~ '^[ \\t]+$', true)` : `${value} is null`;
+  return field.type.kind === "text"
+    ? `coalesce(${value} collate "C" ~ '^([ \\t]+|\\u001a)$', true)`
+    : `${value} is null`;
 }
