@@ -1,12 +1,11 @@
 import { appendFileSync, existsSync, readFileSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { Project, type Running } from "../support/project.js";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { Project } from "../support/project.js";
 import { manifestXml, numbered } from "../support/sender.js";
 
 let project: Project;
-let listener: Running;
 beforeAll(async () => {
   const sources = {
     inbox: { url: "./inbox", pollEvery: "300ms" },
@@ -14,7 +13,7 @@ beforeAll(async () => {
   };
   project = await Project.create({ settings: { sources } });
   project.write(".kept/.exists");
-  listener = await project.startService("listen");
+  await project.startService("listen");
 });
 afterAll(() => project.close());
 
@@ -61,6 +60,9 @@ test.each(["manifest", "stable"])("ready: %s needs no token", async (ready) => {
 
 test("a manifest that is being written is waited for, and foreign XML is reported once", async () => {
   const table = await project.table();
+  // The shared listener starts over for the new table at some point, and then reports everything again.
+  const own = await project.startService("listen");
+  onTestFinished(() => void own.child.kill());
   const files = { "a.csv": numbered(1, 1), "b.csv": numbered(2, 2) };
   for (const [name, content] of Object.entries(files)) project.write(`half/${name}`, content);
   for (const name of Object.keys(files)) project.write(`half/${name}.tok`);
@@ -68,13 +70,11 @@ test("a manifest that is being written is waited for, and foreign XML is reporte
   const cut = xml.indexOf("</file>") + 7;
   const manifest = project.write("half/manifest.xml", xml.slice(0, cut));
   project.write("half/other.xml", "<invoice/>");
-  await expect.poll(() => listener.stderr).toContain("half/other.xml is XML, but no manifest");
+  await expect.poll(() => own.stderr).toContain("half/other.xml is XML, but no manifest");
 
   appendFileSync(manifest, xml.slice(cut));
   await project.until((await project.noticed(table))[0], { ...closed, counts: { inserted: 2 } });
-  // The new table has changed the settings, and for that the listener starts over.
-  const reportsPerStart = listener.stderr.split("Listening").map((log) => log.split("other.xml is XML").length - 1);
-  expect(Math.max(...reportsPerStart)).toBe(1);
+  expect(own.stderr.match(/other\.xml is XML/g)).toHaveLength(1);
   expect(project.list("half")).toEqual(["other.xml"]);
 });
 

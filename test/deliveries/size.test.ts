@@ -56,9 +56,9 @@ test("a flood of signals makes the workflow start a fresh history, and it goes o
   expect(await expectModestHistory(id)).toBeGreaterThan(1);
 });
 
-test("80 deliveries at once stay within the worker's connections", { timeout: 300_000 }, async () => {
+test("200 deliveries at once stay within the worker's connections", { timeout: 300_000 }, async () => {
   const tables = [];
-  for (let count = 0; count < 20; count++) tables.push(await project.table());
+  for (let count = 0; count < 50; count++) tables.push(await project.table());
   for (const round of [1, 2, 3, 4]) for (const table of tables) project.send(table, numbered(round, round + 1));
   await project.startService("listen");
 
@@ -72,7 +72,7 @@ test("80 deliveries at once stay within the worker's connections", { timeout: 30
     mostConnections = Math.max(mostConnections, connections);
     return count;
   };
-  await expect.poll(published, { timeout: 240_000, interval: 200 }).toBe(80);
+  await expect.poll(published, { timeout: 240_000, interval: 200 }).toBe(200);
   expect(mostConnections).toBeLessThan(36);
   for (const table of tables) expect(await project.rows(table)).toHaveLength(5);
 });
