@@ -3,7 +3,7 @@ import { LadingError } from "../domain/errors.js";
 import type { Feed } from "../domain/feed.js";
 import type { Reading } from "./reader.js";
 import { textOf, type Value } from "./values/index.js";
-import { isUnfit } from "./values/rule.js";
+import { isUnfit, type Converted } from "./values/rule.js";
 import { booleanRule } from "./values/text.js";
 
 /** Where each field of a record goes. Fields and columns are indexes. */
@@ -43,9 +43,8 @@ export function isPurging({ purgeWhen }: Layout, valueAt: (field: number) => Val
 function conditionOn(values: string[], column: Column | undefined): (text: string) => boolean {
   const isBoolean = column?.type.kind === "boolean" || values.every((value) => /^(true|false)$/i.test(value));
   if (!isBoolean) return (text) => values.includes(text);
-  const meanings = values.map((value) => booleanRule.convert(value));
-  return (text) =>
-    values.includes(text) || meanings.some((meant) => !isUnfit(meant) && meant === booleanRule.convert(text));
+  const meanings: Converted[] = values.map((value) => booleanRule.convert(value)).filter((meant) => !isUnfit(meant));
+  return (text) => values.includes(text) || meanings.includes(booleanRule.convert(text));
 }
 
 /** A field that has a value but no name. */

@@ -39,6 +39,6 @@ export default async function put(options: PutOptions, named: string[]): Promise
       const finding = `${receipt.id} was joined earlier, from other pieces. ${receipt.warnings.at(-1)}`;
       throw new LadingError("pieces-conflict", finding);
     }
-    return printTransfer(services, receipt, options);
+    return printTransfer(services, receipt, { ...options, wait: false });
   });
 }

@@ -3,6 +3,7 @@ import type { ForeignKey } from "../catalog/constraints.js";
 import { quoteName, type Sql } from "../database.js";
 import type { Classified } from "./classify.js";
 import { columnIndex, keysMatch, stagedValue } from "./expressions.js";
+import { isAlwaysGiven } from "./load.js";
 import type { Rule } from "./rules.js";
 
 /** Undoes the changes, and carries the rule that makes rejects of the records. */
@@ -26,10 +27,8 @@ function signsOfCascade({ load }: Classified, { parent, parentColumns, childColu
   const values = childColumns.map((column) => stagedValue(load, column));
   const isParent = parentColumns.map((column, at) => `p.${quoteName(column)} = ${values[at]}`).join(" and ");
   const orphaned = `(${values.join(", ")}) is not null and not exists (select from ${parent} p where ${isParent})`;
-  const isAlwaysGiven = childColumns
-    .map((column) => columnIndex(load, column))
-    .every((index) => load.present.has(index) && !load.lacking.has(index));
-  if (isAlwaysGiven || load.appends) return [orphaned];
+  const namesParent = childColumns.every((column) => isAlwaysGiven(load, columnIndex(load, column)));
+  if (namesParent || load.appends) return [orphaned];
   return [orphaned, `not exists (select from ${load.table.name} t where ${keysMatch(load)})`];
 }
 

@@ -51,6 +51,10 @@ export async function loadsOf(sql: Sql, delivery: StoredDelivery, allFiles: Deli
   });
 }
 
+export function isAlwaysGiven({ present, lacking }: Load, column: number): boolean {
+  return present.has(column) && !lacking.has(column);
+}
+
 function lackingWarning({ table }: Target, lacking: Set<number>): string[] {
   if (lacking.size === 0) return [];
   const names = table.columns.filter((_, index) => lacking.has(index)).map((column) => column.name);

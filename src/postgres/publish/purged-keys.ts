@@ -35,7 +35,7 @@ export async function rememberPurgedKeys(tx: Sql, delivery: Delivery, { load, re
 /** SQL for the positions of the loading records whose key a later delivery has purged, if there can be any. */
 export async function suppressedPositions(tx: Sql, delivery: Delivery, load: Load): Promise<string | undefined> {
   const purges = await tx.rows<{ key: string[]; later: string }>(
-    `select distinct key, 
+    `select distinct key,
             format('"table" = %L and relation = %s and place > %s and key = %L', "table", relation::oid, $2::bigint, key) as later
      from lading._purged_keys where ${isAboutRowsOf("$1")} and place > $2`,
     [load.table.name, delivery.place],

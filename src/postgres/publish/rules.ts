@@ -10,6 +10,7 @@ import { quoteName, type Sql } from "../database.js";
 import type { Classified } from "./classify.js";
 import { isStoredAlready, keysMatch, refersTo, updatedValues } from "./expressions.js";
 import { drawsFromSequence, futureRows, keptRows, proposedRows, purgedRows } from "./future-rows.js";
+import { isAlwaysGiven } from "./load.js";
 
 /** One constraint, as a question about all records at once. */
 export interface Rule {
@@ -35,8 +36,7 @@ function identityRules({ load, records, counts }: Classified): Rule[] {
 
 /** The rules about a row on its own. They come first, since a row that they refuse conflicts with no other. */
 export async function rowRules(sql: Sql, classified: Classified): Promise<Rule[]> {
-  const { table, present, lacking } = classified.load;
-  const isAlwaysGiven = (index: number): boolean => present.has(index) && !lacking.has(index);
+  const { table } = classified.load;
   const rule = (name: string, columns: string[], reason: string, holds: string): Rule => ({
     name,
     columns,
@@ -46,7 +46,9 @@ export async function rowRules(sql: Sql, classified: Classified): Promise<Rule[]
   const bounds = await partitionBoundsOf(sql, table.name);
   return [
     ...table.columns
-      .filter((column, index) => column.notNull && (!drawsFromSequence(column) || isAlwaysGiven(index)))
+      .filter(
+        (column, index) => column.notNull && (!drawsFromSequence(column) || isAlwaysGiven(classified.load, index)),
+      )
       .map(({ name }) =>
         rule(name, [name], "has no value, but the column is NOT NULL", `${quoteName(name)} is not null`),
       ),
